@@ -1,0 +1,276 @@
+import { SqlMigration } from './sql-migration.js';
+
+// Tables on the payment path have no foreign keys: each would lock its busy parent row on every
+// insert. Ids are compared as bytes, which keeps them in order of time.
+export class Core extends SqlMigration {
+  readonly name = 'Core0000000000001';
+  protected readonly sql = `
+    CREATE FUNCTION require_fresh(fresh boolean, what text) RETURNS boolean LANGUAGE plpgsql AS $$
+    BEGIN
+      IF NOT fresh THEN RAISE EXCEPTION '% is stale', what USING ERRCODE = 'PO001'; END IF;
+      RETURN true;
+    END $$;
+
+    CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
+    BEGIN
+      RAISE EXCEPTION '% is append-only', TG_TABLE_NAME;
+    END $$;
+
+    CREATE TABLE installation (
+      only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+      secret_key_check text,
+      database_identity text,
+      position_offset bigint NOT NULL DEFAULT 0
+    );
+    INSERT INTO installation DEFAULT VALUES;
+
+    -- A row's position is the id of the transaction that wrote it. No transaction below the
+    -- watermark is still running, so a reader that stops there can never skip a late commit. The
+    -- offset keeps positions rising after a move to a cluster whose transaction ids are lower.
+    CREATE FUNCTION commit_position() RETURNS bigint LANGUAGE plpgsql AS $$
+    BEGIN
+      RETURN pg_current_xact_id()::text::bigint + (SELECT position_offset FROM installation);
+    END $$;
+    CREATE FUNCTION commit_watermark() RETURNS bigint LANGUAGE sql STABLE AS $$
+      SELECT pg_snapshot_xmin(pg_current_snapshot())::text::bigint + position_offset
+      FROM installation
+    $$;
+
+    CREATE TABLE merchants (
+      id text COLLATE "C" PRIMARY KEY,
+      name text NOT NULL,
+      created_at timestamptz NOT NULL
+    );
+
+    CREATE TABLE operators (
+      id text COLLATE "C" PRIMARY KEY,
+      name text NOT NULL,
+      role text NOT NULL CHECK (role IN ('viewer', 'operator', 'admin')),
+      created_at timestamptz NOT NULL
+    );
+
+    CREATE TABLE api_keys (
+      id text COLLATE "C" PRIMARY KEY,
+      owner_id text COLLATE "C" NOT NULL,
+      hash bytea NOT NULL UNIQUE,
+      last_four text NOT NULL,
+      created_at timestamptz NOT NULL,
+      revoked_at timestamptz
+    );
+    CREATE INDEX ON api_keys (owner_id, id);
+
+    CREATE TABLE connections (
+      id text COLLATE "C" PRIMARY KEY,
+      merchant_id text COLLATE "C" NOT NULL REFERENCES merchants,
+      name text NOT NULL,
+      rail text NOT NULL,
+      sealed_settings text NOT NULL,
+      signer text CONSTRAINT connection_signer UNIQUE,
+      next_sequence bigint NOT NULL DEFAULT 0,
+      limits jsonb NOT NULL,
+      timezone text NOT NULL,
+      paused boolean NOT NULL,
+      revision int NOT NULL,
+      notice_hash bytea NOT NULL UNIQUE,
+      sealed_notice_token text NOT NULL,
+      created_at timestamptz NOT NULL,
+      CONSTRAINT connection_name UNIQUE (merchant_id, name)
+    );
+
+    CREATE TABLE idempotency_keys (
+      key text COLLATE "C" NOT NULL,
+      owner_id text COLLATE "C" NOT NULL,
+      operation text COLLATE "C" NOT NULL,
+      request_id text NOT NULL,
+      fingerprint bytea NOT NULL,
+      resource_id text NOT NULL,
+      status int NOT NULL,
+      location text,
+      response text,
+      sealed boolean NOT NULL,
+      created_at timestamptz NOT NULL,
+      PRIMARY KEY (key, owner_id, operation)
+    );
+    CREATE INDEX ON idempotency_keys (created_at) WHERE response IS NOT NULL;
+
+    CREATE TABLE operations (
+      id text COLLATE "C" NOT NULL,
+      merchant_id text COLLATE "C" NOT NULL,
+      connection_id text COLLATE "C" NOT NULL,
+      connection_name text NOT NULL,
+      payment_id text COLLATE "C" NOT NULL,
+      kind text NOT NULL,
+      origin text NOT NULL,
+      status text NOT NULL,
+      version int NOT NULL,
+      livemode boolean NOT NULL,
+      amount numeric(78) NOT NULL,
+      currency text NOT NULL,
+      settled_amount numeric(78),
+      refunded_amount numeric(78) NOT NULL DEFAULT 0,
+      reserved_amount numeric(78) NOT NULL DEFAULT 0,
+      reversed_amount numeric(78) NOT NULL DEFAULT 0,
+      fee_amount numeric(78),
+      fee_currency text,
+      idempotency_key text,
+      reference text COLLATE "C",
+      customer text COLLATE "C",
+      reason text,
+      instrument json,
+      metadata json,
+      provider_id text COLLATE "C",
+      details jsonb,
+      next_action jsonb,
+      failure jsonb,
+      reversals jsonb,
+      progress jsonb NOT NULL DEFAULT '{}',
+      refund_turn boolean NOT NULL DEFAULT false,
+      deadline timestamptz NOT NULL,
+      cancel_requested_at timestamptz,
+      created_at timestamptz NOT NULL,
+      updated_at timestamptz NOT NULL,
+      ended_at timestamptz,
+      PRIMARY KEY (id, merchant_id),
+      CONSTRAINT operation_valid CHECK (
+        amount > 0
+        AND kind IN ('charge', 'payout', 'refund')
+        AND status IN ('held', 'accepted', 'processing', 'unknown', 'confirmed',
+                       'completed', 'failed', 'canceled')
+      ),
+      CONSTRAINT refund_cap CHECK (reserved_amount BETWEEN 0 AND coalesce(settled_amount, 0))
+    );
+    CREATE INDEX ON operations (merchant_id, id);
+    CREATE INDEX ON operations (status, merchant_id, id) WHERE status <> 'completed';
+    CREATE INDEX ON operations (customer, merchant_id, id) WHERE customer IS NOT NULL;
+    CREATE INDEX ON operations (payment_id, id) WHERE kind = 'refund';
+    -- Nulls never collide, so a failed or canceled operation frees its value and can still be found.
+    CREATE UNIQUE INDEX operation_reference ON operations (
+      reference, merchant_id, (CASE WHEN status IN ('failed', 'canceled') THEN NULL
+                                    WHEN kind = 'refund' THEN payment_id ELSE '' END)
+    ) WHERE reference IS NOT NULL;
+    CREATE UNIQUE INDEX operation_provider_id ON operations (
+      provider_id, merchant_id,
+      (CASE WHEN status IN ('failed', 'canceled') THEN NULL ELSE connection_id END)
+    ) WHERE provider_id IS NOT NULL;
+    CREATE UNIQUE INDEX operation_refund_turn ON operations (payment_id, merchant_id)
+      WHERE refund_turn;
+
+    CREATE TABLE payout_totals (
+      connection_id text COLLATE "C" NOT NULL,
+      merchant_id text COLLATE "C" NOT NULL,
+      currency text NOT NULL,
+      minute timestamptz NOT NULL,
+      amount numeric NOT NULL,
+      PRIMARY KEY (connection_id, merchant_id, currency, minute)
+    );
+
+    CREATE TABLE attempts (
+      operation_id text COLLATE "C" NOT NULL,
+      merchant_id text COLLATE "C" NOT NULL,
+      number int NOT NULL,
+      id text COLLATE "C" NOT NULL,
+      purpose text NOT NULL,
+      started_at timestamptz NOT NULL,
+      plan jsonb NOT NULL,
+      sealed_bytes text,
+      transaction_hash text COLLATE "C",
+      voided_at timestamptz,
+      PRIMARY KEY (operation_id, merchant_id, number)
+    );
+    CREATE INDEX ON attempts (id);
+    CREATE INDEX ON attempts (transaction_hash) WHERE transaction_hash IS NOT NULL;
+
+    CREATE TABLE timeline (
+      payment_id text COLLATE "C" NOT NULL,
+      merchant_id text COLLATE "C" NOT NULL,
+      seq bigint GENERATED ALWAYS AS IDENTITY,
+      operation_id text NOT NULL,
+      request_id text COLLATE "C",
+      at timestamptz NOT NULL,
+      entries json NOT NULL,
+      PRIMARY KEY (payment_id, merchant_id, seq)
+    );
+    CREATE INDEX ON timeline (request_id) WHERE request_id IS NOT NULL;
+    CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON timeline
+      FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+    CREATE TABLE audit_entries (
+      id text COLLATE "C" PRIMARY KEY,
+      operator_id text COLLATE "C" NOT NULL,
+      actor text NOT NULL,
+      action text NOT NULL,
+      resource_id text COLLATE "C" NOT NULL,
+      reason text,
+      details jsonb,
+      request_id text NOT NULL,
+      at timestamptz NOT NULL
+    );
+    CREATE INDEX ON audit_entries (resource_id, id);
+    CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON audit_entries
+      FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+    CREATE TABLE outbox (
+      id text COLLATE "C" NOT NULL,
+      merchant_id text COLLATE "C" NOT NULL,
+      lane text COLLATE "C" NOT NULL,
+      due_at timestamptz NOT NULL,
+      lease text,
+      woken boolean NOT NULL DEFAULT false,
+      failures int NOT NULL DEFAULT 0,
+      payload jsonb,
+      PRIMARY KEY (id, merchant_id)
+    ) WITH (autovacuum_vacuum_scale_factor = 0.01, vacuum_truncate = false);
+    CREATE INDEX ON outbox (lane, due_at);
+
+    CREATE TABLE cases (
+      id text COLLATE "C" PRIMARY KEY,
+      merchant_id text COLLATE "C" NOT NULL,
+      kind text NOT NULL,
+      subject text COLLATE "C" NOT NULL,
+      connection_id text COLLATE "C",
+      payment_id text COLLATE "C",
+      summary text NOT NULL,
+      opened_at timestamptz NOT NULL,
+      closed_at timestamptz,
+      closed_by text,
+      close_reason text
+    );
+    CREATE UNIQUE INDEX one_open_case ON cases (subject, merchant_id, kind) WHERE closed_at IS NULL;
+    CREATE INDEX ON cases (id) WHERE closed_at IS NULL;
+    CREATE INDEX ON cases (payment_id) WHERE payment_id IS NOT NULL;
+
+    CREATE TABLE events (
+      id text COLLATE "C" NOT NULL,
+      merchant_id text COLLATE "C" NOT NULL,
+      position bigint NOT NULL,
+      type text NOT NULL,
+      payment_id text COLLATE "C" NOT NULL,
+      operation_id text NOT NULL,
+      body text NOT NULL,
+      PRIMARY KEY (id, merchant_id)
+    );
+    CREATE INDEX ON events (merchant_id, position, id);
+    CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON events
+      FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+
+    -- One row moves an amount from one account to another, so no posting can fail to sum to zero.
+    CREATE TABLE ledger_entries (
+      merchant_id text COLLATE "C" NOT NULL,
+      connection_id text COLLATE "C" NOT NULL,
+      position bigint NOT NULL,
+      seq bigint GENERATED ALWAYS AS IDENTITY,
+      type text NOT NULL,
+      source_id text COLLATE "C" NOT NULL,
+      from_account text NOT NULL,
+      to_account text NOT NULL,
+      amount numeric(78) NOT NULL,
+      currency text NOT NULL,
+      at timestamptz NOT NULL,
+      PRIMARY KEY (connection_id, merchant_id, position, seq),
+      CONSTRAINT entry_valid CHECK (amount > 0 AND from_account <> to_account)
+    );
+    CREATE INDEX ON ledger_entries (source_id);
+    CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON ledger_entries
+      FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
+  `;
+}

@@ -1,0 +1,3 @@
+import { Core } from './1-core.js';
+
+export const migrations = [Core];

@@ -1,0 +1,57 @@
+import { Problem } from './http/problem.js';
+
+/** Large enough to spread a round trip thin, small enough that a retried batch is cheap. */
+const MAX_BATCH = 256;
+/** Past this the database is not keeping up, and a quick refusal beats a growing queue. */
+const MAX_WAITING = 10_000;
+
+interface Waiting<Item, Result> {
+  item: Item;
+  resolve: (result: Result | Promise<Result>) => void;
+  reject: (error: unknown) => void;
+}
+
+/**
+ * Lets concurrent callers share one round trip. While a batch is in flight the next one gathers, so
+ * batches grow with load and a lone caller waits for no timer.
+ *
+ * `run` answers with one result for each item. A result that is a promise does not hold up the
+ * next batch.
+ */
+export class Batcher<Item, Result> {
+  private readonly waiting: Waiting<Item, Result>[] = [];
+  private running = false;
+
+  constructor(private readonly run: (items: Item[]) => Promise<(Result | Promise<Result>)[]>) {}
+
+  submit(item: Item): Promise<Result> {
+    if (this.waiting.length >= MAX_WAITING) {
+      return Promise.reject(Problem.unavailable('overloaded', 'The server is overloaded.'));
+    }
+    return new Promise((resolve, reject) => {
+      this.waiting.push({ item, resolve, reject });
+      this.schedule();
+    });
+  }
+
+  private schedule(): void {
+    if (this.running || this.waiting.length === 0) return;
+    this.running = true;
+    setImmediate(() => void this.flush());
+  }
+
+  private async flush(): Promise<void> {
+    const batch = this.waiting.splice(0, MAX_BATCH);
+    try {
+      const results = await this.run(batch.map(({ item }) => item));
+      batch.forEach(({ resolve }, index) => {
+        resolve(results[index] as Result | Promise<Result>);
+      });
+    } catch (error) {
+      for (const { reject } of batch) reject(error);
+    } finally {
+      this.running = false;
+      this.schedule();
+    }
+  }
+}

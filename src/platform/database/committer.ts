@@ -1,0 +1,149 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import type { EntityManager } from 'typeorm';
+import { Batcher } from '../batcher.js';
+import { batchStatement } from './batch-statement.js';
+import { Database } from './database.js';
+import { asRefusal, Locked } from './errors.js';
+import type { Change, WriteKind } from './write.js';
+
+/** A batch gives up on a lock this soon, so that one member's wait is not its neighbours'. */
+const LOCK_TIMEOUT_MS = 100;
+/** How long a change keeps trying for a lock. It holds no connection between tries. */
+export const LOCK_PATIENCE_MS = 5_000;
+
+/** Requests and background work batch apart, so that neither queues behind the other. */
+export type Lane = 'requests' | 'work';
+
+/** False when the change's gate turned it away, and nothing of it was stored. */
+type Admitted = boolean;
+
+/** Thrown to end a transaction without committing it. */
+class RollBack extends Error {
+  constructor(readonly admitted: Admitted) {
+    super();
+  }
+}
+
+/**
+ * Commits changes. Concurrent ones share a statement and a commit. When PostgreSQL refuses a batch,
+ * its halves go again apart until the cause stands alone, so no change fails for its neighbour.
+ * A batch whose fate is unknown is never repeated: every member gets the error.
+ */
+@Injectable()
+export class Committer {
+  private readonly lanes: Record<Lane, Batcher<Change, Admitted>> = {
+    requests: new Batcher((changes) => this.commitTogether(changes)),
+    work: new Batcher((changes) => this.commitTogether(changes)),
+  };
+  private readonly listeners = new Map<WriteKind<never>, ((row: object) => void)[]>();
+
+  constructor(private readonly database: Database) {}
+
+  /** Throws `Stale`, `Violation` or `Locked` when it is certain that nothing was stored. */
+  async commit(change: Change, lane: Lane = 'work'): Promise<Admitted> {
+    const admitted = await this.lanes[lane].submit(change);
+    if (admitted) this.announce(change);
+    return admitted;
+  }
+
+  /**
+   * Commits, in a transaction of its own, whatever `work` does and the change that it returns. This
+   * is for work that must lock or read before it can decide.
+   */
+  async commitAfter(work: (manager: EntityManager) => Promise<Change>): Promise<Admitted> {
+    try {
+      const change = await this.database.transaction(async (manager) => {
+        const writes = await work(manager);
+        const [admitted] = await this.execute([writes], LOCK_PATIENCE_MS, manager);
+        if (!admitted) throw new RollBack(false);
+        return writes;
+      });
+      this.announce(change);
+      return true;
+    } catch (error) {
+      if (error instanceof RollBack) return false;
+      throw asRefusal(error) ?? error;
+    }
+  }
+
+  /** Says whether a change would be admitted, after waiting as it would. Nothing is stored. */
+  async rehearse(change: Change): Promise<Admitted> {
+    const giveUpAt = Date.now() + LOCK_PATIENCE_MS;
+    for (;;) {
+      try {
+        return await this.database.transaction(async (manager) => {
+          const [admitted] = await this.execute([change], LOCK_TIMEOUT_MS, manager);
+          throw new RollBack(admitted === true);
+        });
+      } catch (error) {
+        if (error instanceof RollBack) return error.admitted;
+        await pauseIfLocked(asRefusal(error) ?? error, giveUpAt);
+      }
+    }
+  }
+
+  /** Calls `listener` for each row of a kind that this process commits. It is only ever a hint. */
+  afterCommit<Row extends object>(kind: WriteKind<Row>, listener: (row: Row) => void): void {
+    const others = this.listeners.get(kind) ?? [];
+    this.listeners.set(kind, [...others, listener as (row: object) => void]);
+  }
+
+  private announce(change: Change): void {
+    for (const { kind, row } of change) {
+      for (const listener of this.listeners.get(kind) ?? []) listener(row);
+    }
+  }
+
+  private async commitTogether(
+    changes: Change[],
+    giveUpAt = Date.now() + LOCK_PATIENCE_MS,
+  ): Promise<(Admitted | Promise<Admitted>)[]> {
+    try {
+      return await this.execute(changes, LOCK_TIMEOUT_MS);
+    } catch (error) {
+      const refusal = asRefusal(error);
+      if (!refusal) throw error;
+      if (changes.length > 1) {
+        const middle = changes.length >> 1;
+        return [changes.slice(0, middle), changes.slice(middle)].flatMap((half) =>
+          eachOf(half, this.commitTogether(half, giveUpAt)),
+        );
+      }
+      const paused = pauseIfLocked(refusal, giveUpAt);
+      return eachOf(
+        changes,
+        paused.then(() => this.commitTogether(changes, giveUpAt)),
+      );
+    }
+  }
+
+  private async execute(
+    changes: Change[],
+    lockTimeoutMs: number,
+    transaction?: EntityManager,
+  ): Promise<Admitted[]> {
+    if (changes.every((change) => change.length === 0)) return changes.map(() => true);
+    const { statement, values } = batchStatement(changes, lockTimeoutMs);
+    const [result] = await this.database.query<{ turnedAway?: number[] }>(
+      statement,
+      values,
+      transaction,
+    );
+    const turnedAway = new Set(result?.turnedAway);
+    return changes.map((_change, member) => !turnedAway.has(member));
+  }
+}
+
+function eachOf(
+  changes: Change[],
+  results: Promise<(Admitted | Promise<Admitted>)[]>,
+): Promise<Admitted>[] {
+  return changes.map(async (_change, member) => (await (await results)[member]) === true);
+}
+
+/** Waits before another try at a lock. Throws any other error, and this one when time is up. */
+async function pauseIfLocked(error: unknown, giveUpAt: number): Promise<void> {
+  if (!(error instanceof Locked) || Date.now() >= giveUpAt) throw error;
+  await sleep(LOCK_TIMEOUT_MS);
+}

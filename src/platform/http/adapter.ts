@@ -1,0 +1,53 @@
+import { createServer, IncomingMessage, ServerResponse } from 'node:http';
+import { ExpressAdapter } from '@nestjs/platform-express';
+import express, { type Express, type Response } from 'express';
+
+/** A body that is already JSON text, and is sent byte for byte. */
+export class RawJson {
+  constructor(
+    readonly status: number,
+    readonly text: string,
+  ) {}
+}
+
+export function sendJson(
+  response: ServerResponse,
+  status: number,
+  text: string,
+  type = 'application/json',
+): void {
+  response.statusCode = status;
+  response.setHeader('Content-Type', `${type}; charset=utf-8`);
+  response.end(text);
+}
+
+/** Longer than a load balancer's usual 60 s, so that the balancer closes idle connections first. */
+const KEEP_ALIVE_MS = 65_000;
+
+export class HttpAdapter extends ExpressAdapter {
+  constructor() {
+    super(express().disable('x-powered-by').disable('etag'));
+  }
+
+  /**
+   * Express swaps the prototype of each request and response for its own, which halves its speed.
+   * Objects that are born with those prototypes make the swap a no-op.
+   */
+  override initHttpServer(options: Parameters<ExpressAdapter['initHttpServer']>[0]): void {
+    super.initHttpServer(options);
+    const app = this.getInstance<Express>();
+    class AppRequest extends IncomingMessage {}
+    class AppResponse<Request extends IncomingMessage> extends ServerResponse<Request> {}
+    Object.assign(app, {
+      request: Object.setPrototypeOf(AppRequest.prototype, app.request) as unknown,
+      response: Object.setPrototypeOf(AppResponse.prototype, app.response) as unknown,
+    });
+    const classes = { IncomingMessage: AppRequest, ServerResponse: AppResponse };
+    this.httpServer = createServer({ ...classes, keepAliveTimeout: KEEP_ALIVE_MS }, app);
+  }
+
+  override reply(response: Response, body: unknown, statusCode?: number): void {
+    if (body instanceof RawJson) sendJson(response, body.status, body.text);
+    else super.reply(response, body, statusCode);
+  }
+}

@@ -1,0 +1,41 @@
+import { uuidv7obj } from 'uuidv7';
+
+export type IdPrefix =
+  | 'adj'
+  | 'att'
+  | 'aud'
+  | 'case'
+  | 'con'
+  | 'del'
+  | 'evt'
+  | 'key'
+  | 'mer'
+  | 'opr'
+  | 'pay'
+  | 'rec'
+  | 'ref'
+  | 'req'
+  | 'set'
+  | 'whe';
+
+const ID = /^[a-z]{3,4}_[0-9a-f]{32}$/;
+
+/** A prefix and a UUIDv7, so that ids of one kind sort by the time they were made. */
+export function newId(prefix: IdPrefix): string {
+  const { buffer, byteOffset, length } = uuidv7obj().bytes;
+  return `${prefix}_${Buffer.from(buffer, byteOffset, length).toString('hex')}`;
+}
+
+export function isId(value: unknown, prefix?: IdPrefix): value is string {
+  return typeof value === 'string' && ID.test(value) && value.startsWith(prefix ?? '');
+}
+
+/** The time that an id carries. A row that takes it as `created_at` can be ranged by its id. */
+export function timeOf(id: string): Date {
+  return new Date(parseInt(id.slice(-32, -20), 16));
+}
+
+/** Sorts after every id made before `time`, and before every id made at or after it. */
+export function idFloor(prefix: IdPrefix, time: Date): string {
+  return `${prefix}_${Math.max(0, time.getTime()).toString(16).padStart(12, '0')}`;
+}

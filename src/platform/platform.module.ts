@@ -1,0 +1,24 @@
+import { Module, type DynamicModule } from '@nestjs/common';
+import { Config } from './config.js';
+import { Committer } from './database/committer.js';
+import { Database } from './database/database.js';
+import { Lifecycle } from './lifecycle.js';
+import { Log } from './log.js';
+import { Metrics } from './metrics.js';
+import { Secrets } from './secrets.js';
+
+@Module({})
+export class PlatformModule {
+  static register(config: Config, database: Database): DynamicModule {
+    const providers = [
+      { provide: Config, useValue: config },
+      { provide: Database, useValue: database },
+      Committer,
+      Lifecycle,
+      Log,
+      Metrics,
+      Secrets,
+    ];
+    return { module: PlatformModule, global: true, providers, exports: providers };
+  }
+}
