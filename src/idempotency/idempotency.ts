@@ -1,0 +1,148 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Injectable } from '@nestjs/common';
+import { Committer, LOCK_PATIENCE_MS } from '../platform/database/committer.js';
+import { Locked, Stale, Violation } from '../platform/database/errors.js';
+import type { Change } from '../platform/database/write.js';
+import { Problem } from '../platform/http/problem.js';
+import type { Outcome, Plan } from './idempotent-route.js';
+import { KeyStore, type KeyRecord, type KeyScope } from './key-store.js';
+
+export interface Intent {
+  /** Absent when the request came without a key. */
+  scope: KeyScope | undefined;
+  requestId: string;
+  fingerprint: Buffer;
+  status: number;
+  /** Applies the route's rules, and throws a `Problem` to refuse. */
+  plan: () => Promise<Plan>;
+  /** Whatever else must commit with an outcome. */
+  extraWrites: (outcome: Outcome) => Change;
+}
+
+/** Carries out an intent at most once for its key, and gives the record of the request that did. */
+@Injectable()
+export class Idempotency {
+  /** Duplicates within this process queue behind the first, and leave the database alone. */
+  private readonly inFlight = new Map<string, Promise<KeyRecord | undefined>>();
+
+  constructor(
+    private readonly committer: Committer,
+    private readonly keys: KeyStore,
+  ) {}
+
+  async once(intent: Intent): Promise<KeyRecord> {
+    const record = await this.resolve(intent);
+    if (!record.fingerprint.equals(intent.fingerprint)) {
+      const detail =
+        'This key was first used for a different request. A new intent needs a new key.';
+      throw new Problem(422, 'idempotency_key_reused', detail, {
+        members: { resource_id: record.resourceId },
+      });
+    }
+    return record;
+  }
+
+  private async resolve(intent: Intent): Promise<KeyRecord> {
+    const giveUpAt = Date.now() + LOCK_PATIENCE_MS;
+    if (!intent.scope) return this.carryOut(intent, giveUpAt);
+
+    const name = `${intent.scope.ownerId} ${intent.scope.operation} ${intent.scope.key}`;
+    for (let first; (first = this.inFlight.get(name));) {
+      const record = await untilTime(first, giveUpAt);
+      if (record) return record;
+    }
+    const result = this.carryOut(intent, giveUpAt).finally(() => this.inFlight.delete(name));
+    this.inFlight.set(
+      name,
+      result.catch(() => undefined),
+    );
+    return result;
+  }
+
+  private async carryOut(intent: Intent, giveUpAt: number): Promise<KeyRecord> {
+    for (let round = 0; ; round += 1) {
+      try {
+        return await this.claim(intent);
+      } catch (error) {
+        if (error instanceof Problem && error.status < 500) return this.refuse(intent, error);
+        if (!(error instanceof Stale || error instanceof Locked)) throw error;
+        if (Date.now() >= giveUpAt) throw inProgress();
+        await sleep(Math.random() * round * 10);
+      }
+    }
+  }
+
+  /** Commits the plan with its key. If the key is taken, gives the record of whoever took it. */
+  private async claim(intent: Intent): Promise<KeyRecord> {
+    const plan = await intent.plan();
+    const made: { outcome?: Outcome; record?: KeyRecord } = {};
+    const changeFor = (outcome: Outcome): Change => {
+      const record = recordOf(intent, outcome);
+      Object.assign(made, { outcome, record });
+      const key = intent.scope ? [this.keys.claim(intent.scope, record, !!outcome.secret)] : [];
+      return [...key, ...(outcome.writes ?? []), ...intent.extraWrites(outcome)];
+    };
+
+    let admitted: boolean;
+    try {
+      admitted =
+        typeof plan === 'function'
+          ? await this.committer.commitAfter(async (manager) => changeFor(await plan(manager)))
+          : await this.committer.commit(changeFor(plan), 'requests');
+    } catch (error) {
+      if (!(error instanceof Violation) || !made.outcome?.explain) throw error;
+      await made.outcome.explain(error.constraint);
+      throw new Stale(error.message);
+    }
+
+    if (!admitted || !made.record) return this.firstRecord(intent);
+    await made.outcome?.afterCommit?.();
+    return made.record;
+  }
+
+  /**
+   * A refusal stands only if the key is free, since the same request may have been accepted under
+   * yesterday's rules. Claiming the key and rolling back also waits for a first request that is
+   * still committing, which a read would miss.
+   */
+  private async refuse(intent: Intent, refusal: Problem): Promise<KeyRecord> {
+    if (!intent.scope) throw refusal;
+    const probe = this.keys.claim(
+      intent.scope,
+      recordOf(intent, { resourceId: '', body: {} }),
+      false,
+    );
+    const free = await this.committer.rehearse([probe]).catch((error: unknown) => {
+      throw error instanceof Locked ? inProgress() : error;
+    });
+    if (free) throw refusal;
+    return this.firstRecord(intent);
+  }
+
+  private async firstRecord({ scope }: Intent): Promise<KeyRecord> {
+    const record = scope && (await this.keys.find(scope));
+    if (!record) throw Problem.unavailable('database_unavailable', 'The key could not be read.');
+    return record;
+  }
+}
+
+function recordOf({ requestId, fingerprint, status }: Intent, outcome: Outcome): KeyRecord {
+  const { resourceId, location = null, body } = outcome;
+  return { requestId, fingerprint, status, resourceId, location, response: JSON.stringify(body) };
+}
+
+function inProgress(): Problem {
+  const detail = 'An earlier request is still being stored. Try again, with the same key.';
+  return new Problem(409, 'request_in_progress', detail, { retryable: true });
+}
+
+function untilTime<Value>(promise: Promise<Value>, giveUpAt: number): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => {
+      reject(inProgress());
+    }, giveUpAt - Date.now());
+    void promise.then(resolve, reject).finally(() => {
+      clearTimeout(timer);
+    });
+  });
+}

@@ -1,0 +1,44 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Batcher } from '../platform/batcher.js';
+import { Database, prepared } from '../platform/database/database.js';
+import type { Caller } from '../platform/http/caller.js';
+import { sha256 } from '../platform/secrets.js';
+
+/** How long a process trusts a key that it has checked. A revocation answers only after this. */
+export const KEY_TRUST_MS = 1_000;
+
+const CALLERS = prepared(`
+  SELECT encode(k.hash, 'hex') AS hash, k.owner_id AS id,
+         coalesce(o.name, m.name) AS name, coalesce(o.role, 'merchant') AS role
+  FROM api_keys k
+  LEFT JOIN operators o ON o.id = k.owner_id
+  LEFT JOIN merchants m ON m.id = k.owner_id
+  WHERE k.hash = ANY ($1) AND k.revoked_at IS NULL`);
+
+@Injectable()
+export class Authenticator {
+  private readonly trusted = new LRUCache<string, Caller>({ max: 50_000, ttl: KEY_TRUST_MS });
+  private readonly reader = new Batcher((hashes: Buffer[]) => this.read(hashes));
+
+  constructor(private readonly database: Database) {}
+
+  /** The answer from memory, which spares the busiest path a hash and a promise. */
+  recall(apiKey: string): Caller | undefined {
+    return this.trusted.get(apiKey);
+  }
+
+  async identify(apiKey: string): Promise<Caller | undefined> {
+    // Trust runs from before the read, so that a slow read cannot outlast a revocation.
+    const start = performance.now();
+    const caller = await this.reader.submit(sha256(apiKey));
+    if (caller) this.trusted.set(apiKey, caller, { start });
+    return caller;
+  }
+
+  private async read(hashes: Buffer[]): Promise<(Caller | undefined)[]> {
+    const rows = await this.database.query<Caller & { hash: string }>(CALLERS, [hashes]);
+    const callers = new Map(rows.map(({ hash, ...caller }) => [hash, caller]));
+    return hashes.map((hash) => callers.get(hash.toString('hex')));
+  }
+}
