@@ -1,0 +1,70 @@
+import type { EntityManager } from 'typeorm';
+import { closeCase, openCase } from '../cases/case-writes.js';
+import { Stale } from '../platform/database/errors.js';
+import { WriteKind, type Change, type Write } from '../platform/database/write.js';
+import type { ConnectionFault } from '../rails/observation.js';
+
+const PAUSED = '/paused';
+
+interface Owned {
+  connectionId: string;
+  merchantId: string;
+}
+
+const pauseConnection = new WriteKind<Owned>({
+  name: 'pause_connection',
+  columns: { connectionId: 'text' },
+  sql: (rows) => `
+    UPDATE connections SET paused = true, revision = revision + 1
+    WHERE id IN (SELECT connection_id FROM ${rows}) AND NOT paused`,
+});
+
+export function reportFault(owner: Owned, { detail, pause = false }: ConnectionFault): Change {
+  const { connectionId } = owner;
+  const summary = pause ? `${detail} The connection is paused.` : detail;
+  const opened = openCase({ ...faultCase(owner, pause), connectionId, summary });
+  return pause ? [opened, pauseConnection.of(owner)] : [opened];
+}
+
+export function clearFault(owner: Owned): Write {
+  return closeCase(faultCase(owner, false), 'The provider accepts calls again.');
+}
+
+export function clearPause(owner: Owned): Write {
+  return closeCase(faultCase(owner, true), 'An operator resumed the connection.');
+}
+
+export function isPauseCase({ subject }: { subject: string }): boolean {
+  return subject.endsWith(PAUSED);
+}
+
+/** A fault that pauses has a case of its own, since a call that works does not end it. */
+function faultCase({ connectionId, merchantId }: Owned, pause: boolean) {
+  const subject = pause ? connectionId + PAUSED : connectionId;
+  return { kind: 'connection_fault', subject, merchantId } as const;
+}
+
+/**
+ * Locks a connection's signer until the transaction ends, and gives its next nonce or Sequence.
+ * `markSequenceUsed` commits with the attempt that takes it, so none is ever skipped or shared.
+ */
+export async function lockSigner(
+  manager: EntityManager,
+  { id, revision }: { id: string; revision: number },
+): Promise<number> {
+  const [row] = await manager.query<{ next: string }[]>(
+    'SELECT next_sequence AS next FROM connections WHERE id = $1 AND revision = $2 FOR NO KEY UPDATE',
+    [id, revision],
+  );
+  if (!row) throw new Stale('The connection has changed, and may be paused.');
+  return Number(row.next);
+}
+
+export const markSequenceUsed = new WriteKind<{ connectionId: string; sequence: number }>({
+  name: 'mark_sequence_used',
+  role: 'required',
+  columns: { connectionId: 'text', sequence: 'bigint' },
+  sql: (rows) => `
+    UPDATE connections c SET next_sequence = r.sequence + 1 FROM ${rows} r
+    WHERE c.id = r.connection_id AND c.next_sequence <= r.sequence RETURNING true`,
+});

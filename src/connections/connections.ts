@@ -1,0 +1,102 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { In } from 'typeorm';
+import { Batcher } from '../platform/batcher.js';
+import { Database } from '../platform/database/database.js';
+import { Problem } from '../platform/http/problem.js';
+import { Secrets } from '../platform/secrets.js';
+import type { Rail } from '../rails/rail.js';
+import { openRail } from '../rails/registry.js';
+import { Connection } from './connection.entity.js';
+
+/** A connection with its rail ready for use. */
+export interface OpenConnection extends Omit<Connection, 'rail'> {
+  railName: Connection['rail'];
+  rail: Rail;
+}
+
+/** How long a change made by another process can go unseen when accepting. Sends see it at once. */
+const FRESH_MS = 1_000;
+
+/** Finds connections, and keeps their rails open. */
+@Injectable()
+export class Connections {
+  private readonly opened = new Map<string, OpenConnection>();
+  private readonly byMerchant = new LRUCache<string, OpenConnection[]>({
+    max: 50_000,
+    ttl: FRESH_MS,
+  });
+  private readonly reader = new Batcher((merchantIds: string[]) => this.read(merchantIds));
+
+  constructor(
+    private readonly database: Database,
+    private readonly secrets: Secrets,
+  ) {}
+
+  /** The connection that a payment names. A merchant with only one need not name it. */
+  async named(merchantId: string, name: string | undefined): Promise<OpenConnection> {
+    const remembered = pick(this.byMerchant.get(merchantId) ?? [], name);
+    if (remembered) return remembered;
+
+    const all = await this.reader.submit(merchantId);
+    const connection = pick(all, name);
+    if (connection) return connection;
+    const names = all.map((each) => each.name).join(', ');
+    const detail =
+      all.length === 0
+        ? 'cannot be found: this merchant has none yet. An admin must add one.'
+        : `must be one of this merchant's: ${names}.`;
+    throw Problem.invalid({ field: 'connection', detail });
+  }
+
+  /** A connection as it is now. Whoever has just read its `revision` is spared a query. */
+  async get(id: string, revision?: number): Promise<OpenConnection> {
+    const known = this.opened.get(id);
+    if (known && revision !== undefined && known.revision >= revision) return known;
+    const connection = await this.database.manager.findOneBy(Connection, { id });
+    if (!connection) throw Problem.notFound('connection');
+    return this.open(connection);
+  }
+
+  /** The copy in memory, however old. */
+  recall(id: string): OpenConnection | undefined {
+    return this.opened.get(id);
+  }
+
+  forget(merchantId: string): void {
+    this.byMerchant.delete(merchantId);
+  }
+
+  settingsOf({ id, sealedSettings }: Pick<Connection, 'id' | 'sealedSettings'>): object {
+    return JSON.parse(this.secrets.open(sealedSettings, id)) as object;
+  }
+
+  /** A rail lives as long as its settings, since it may pace its calls or share a view of a chain. */
+  async open(connection: Connection): Promise<OpenConnection> {
+    const railIfKnown = () => {
+      const known = this.opened.get(connection.id);
+      return known?.sealedSettings === connection.sealedSettings ? known.rail : undefined;
+    };
+    const made = railIfKnown() ?? (await openRail(connection.rail, this.settingsOf(connection)));
+    // Another caller may have opened it meanwhile, and the two must share one rail.
+    const rail = railIfKnown() ?? made;
+    const open = Object.assign({}, connection, { railName: connection.rail, rail });
+    if (open.revision >= (this.opened.get(open.id)?.revision ?? 0)) this.opened.set(open.id, open);
+    return open;
+  }
+
+  private async read(merchantIds: string[]): Promise<Promise<OpenConnection[]>[]> {
+    const rows = await this.database.manager.findBy(Connection, { merchantId: In(merchantIds) });
+    return merchantIds.map(async (merchantId) => {
+      const own = rows.filter((row) => row.merchantId === merchantId);
+      const all = await Promise.all(own.map((row) => this.open(row)));
+      this.byMerchant.set(merchantId, all);
+      return all;
+    });
+  }
+}
+
+function pick(all: OpenConnection[], name: string | undefined): OpenConnection | undefined {
+  if (name !== undefined) return all.find((connection) => connection.name === name);
+  return all.length === 1 ? all[0] : undefined;
+}

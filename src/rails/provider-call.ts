@@ -1,0 +1,89 @@
+import { Agent, type Dispatcher } from 'undici';
+import { isStorableText } from '../platform/http/json-body.js';
+import { describeError } from '../platform/log.js';
+import type { Unclear } from './observation.js';
+
+/** Far above any real page of results, and far below what would hurt the process. */
+const MAX_ANSWER_BYTES = 16 * 1024 * 1024;
+const MAX_RETRY_AFTER_MS = 3_600_000;
+const MAX_PROVIDER_TEXT = 500;
+
+// It follows no redirect and repeats no POST. Each call brings its own deadline.
+const agent = new Agent({ maxResponseSize: MAX_ANSWER_BYTES, headersTimeout: 0, bodyTimeout: 0 });
+
+export interface ProviderCall {
+  method: 'GET' | 'POST';
+  url: string;
+  headers?: Record<string, string>;
+  json?: unknown;
+  timeoutMs: number;
+}
+
+export interface ProviderAnswer {
+  status: number;
+  headers: Dispatcher.ResponseData['headers'];
+  /** Undefined when the body is not JSON. */
+  json: unknown;
+}
+
+/** A rail's own account of why a call was of no use. Unlike other errors', its message may be shown. */
+export class RailError extends Error {}
+
+class TimedOut extends Error {
+  readonly code = 'TIMEOUT';
+}
+
+/** One HTTP exchange. It throws unless a whole answer arrives in time. */
+export async function callProvider(call: ProviderCall): Promise<ProviderAnswer> {
+  const { method, json, timeoutMs } = call;
+  const url = new URL(call.url);
+  const deadline = new AbortController();
+  const timer = setTimeout(() => {
+    deadline.abort(new TimedOut());
+  }, timeoutMs);
+  try {
+    const { statusCode, headers, body } = await agent.request({
+      origin: url.origin,
+      path: url.pathname + url.search,
+      method,
+      headers:
+        json === undefined ? call.headers : { ...call.headers, 'content-type': 'application/json' },
+      body: json === undefined ? null : JSON.stringify(json),
+      signal: deadline.signal,
+    });
+    return { status: statusCode, headers, json: parseOrUndefined(await body.text()) };
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+export function parseOrUndefined(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** What a call that threw has shown. A library's message is left out, as it can hold the URL. */
+export function noAnswer(error: unknown): Unclear {
+  if (error instanceof RailError) return { kind: 'unclear', reason: error.message };
+  const { type, code = type } = describeError(error);
+  const reason = code === 'TIMEOUT' ? 'No answer came in time.' : `The call broke off (${code}).`;
+  return { kind: 'unclear', reason };
+}
+
+/** `Retry-After`, in seconds or as a date. */
+export function retryAfterMs(headers: ProviderAnswer['headers']): number | undefined {
+  const value = headers['retry-after'];
+  if (typeof value !== 'string') return undefined;
+  const ms = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
+  return ms >= 0 ? Math.min(ms, MAX_RETRY_AFTER_MS) : undefined;
+}
+
+/** A provider's free text, made short and safe to store. */
+export function providerText(value: unknown): string | undefined {
+  if (typeof value !== 'string' || value === '') return undefined;
+  const text = value.slice(0, MAX_PROVIDER_TEXT);
+  return isStorableText(text) ? text : text.toWellFormed().replaceAll('\0', '\uFFFD');
+}

@@ -1,0 +1,14 @@
+import type { OpenRail, Rail } from './rail.js';
+
+/** Each rail, with its SDK, is loaded when a connection first uses it. */
+const RAILS = {
+  http: () => import('./http/http-rail.js'),
+} satisfies Record<string, () => Promise<{ open: OpenRail }>>;
+
+export type RailName = keyof typeof RAILS;
+export const RAIL_NAMES = Object.keys(RAILS) as RailName[];
+
+export async function openRail(name: RailName, settings: object): Promise<Rail> {
+  const { open } = await RAILS[name]();
+  return open(settings);
+}
