@@ -1,0 +1,142 @@
+// What merchants and operators can ask of an operation. Each gives a decision, or says why not.
+
+import type { Observation } from '../../rails/observation.js';
+import type { Operation } from '../operation.entity.js';
+import { both, decide, ended, giveUp, type Decision, type Verdict } from './decision.js';
+import { observe } from './state-machine.js';
+import { seenOf } from './sighting.js';
+import {
+  canAbandon,
+  holdsSequence,
+  liveAttempts,
+  mayHaveEffect,
+  type Context,
+  type Seen,
+  type State,
+} from './state.js';
+import { isFinal } from './statuses.js';
+
+export interface Denial {
+  denied: string;
+}
+
+export interface Resolution {
+  outcome: 'completed' | 'failed';
+  settledAmount?: bigint;
+  providerId?: string;
+}
+
+const CANCELED = { status: 'canceled' } as const;
+
+export function cancel(state: State, context: Context): Decision | Denial {
+  const { status, cancelRequestedAt, progress } = state.operation;
+  if (isFinal(status)) return { denied: `It is already ${status}.` };
+
+  const requested = { facts: { cancelRequestedAt: cancelRequestedAt ?? new Date(context.now) } };
+  if (!mayHaveEffect(state))
+    return decide(state, both(requested, giveUp(state, CANCELED)), context);
+  if (status === 'confirmed' || progress.seen?.kind === 'completed') {
+    return { denied: 'The rail already shows its effect.' };
+  }
+  if (!canAbandon(state, context)) {
+    return {
+      denied: 'It may have reached the rail, which cannot call it off. Wait for its outcome.',
+    };
+  }
+  const ending = progress.ending ?? CANCELED;
+  return decide(state, { ...requested, progress: { ending, cleared: undefined } }, context);
+}
+
+export function approve(state: State, context: Context): Decision | Denial {
+  const { status, deadline } = state.operation;
+  if (status !== 'held') return { denied: `It is ${status}, not held.` };
+  if (context.now >= deadline.getTime()) return { denied: 'Its deadline has passed.' };
+  return decide(state, { status: 'accepted' }, context);
+}
+
+export function reject(state: State, context: Context): Decision | Denial {
+  const { status } = state.operation;
+  return status === 'held' ? cancel(state, context) : { denied: `It is ${status}, not held.` };
+}
+
+/** An operator's word on an unknown outcome, weighed against a look-up made just now. */
+export function resolve(
+  state: State,
+  resolution: Resolution,
+  latest: Observation,
+  context: Context,
+): Decision | Denial {
+  const { operation } = state;
+  if (operation.status !== 'unknown') return { denied: `It is ${operation.status}, not unknown.` };
+
+  const looked = observe(state, latest, 'look_up', context);
+  const denied = objection(looked, shownBy(looked, latest), resolution, context);
+  if (denied !== undefined) return { denied };
+
+  const { providerId, details, feeAmount, feeCurrency } = looked.operation;
+  const facts = {
+    providerId: resolution.providerId ?? providerId,
+    details,
+    feeAmount,
+    feeCurrency,
+  };
+  return decide(state, both({ facts }, attested(operation, resolution)), context);
+}
+
+function attested({ amount }: Operation, { outcome, settledAmount = amount }: Resolution): Verdict {
+  if (outcome === 'completed') return { status: outcome, facts: { settledAmount } };
+  const detail = 'An operator confirmed that the amount did not move.';
+  return ended({ status: outcome, failure: { code: 'resolved_by_operator', detail } });
+}
+
+/** What the rail shows. That something was pending counts for nothing once the rail has gone silent. */
+function shownBy({ before, operation }: Decision, latest: Observation): Seen | undefined {
+  switch (latest.kind) {
+    case 'pending':
+      return { kind: 'pending' };
+    case 'confirmed':
+    case 'completed':
+    case 'declined':
+    case 'declining':
+    case 'abandoned':
+      return seenOf(latest);
+    default: {
+      const seen = isFinal(operation.status) ? before.progress.seen : operation.progress.seen;
+      return seen?.kind === 'pending' || seen?.kind === 'vanished' ? undefined : seen;
+    }
+  }
+}
+
+function objection(
+  looked: Decision,
+  shown: Seen | undefined,
+  { outcome, settledAmount = looked.operation.amount }: Resolution,
+  { now }: Context,
+): string | undefined {
+  const wantsCompleted = outcome === 'completed';
+  if (shown?.kind === 'completed') {
+    if (shown.amount === '0')
+      return wantsCompleted ? 'The rail shows that nothing arrived.' : undefined;
+    if (!wantsCompleted) return 'The rail shows it completed.';
+    const comparable = shown.currency === looked.operation.currency;
+    return comparable && shown.amount !== settledAmount.toString()
+      ? `The rail shows that ${shown.amount} moved. Send that as settled_amount.`
+      : undefined;
+  }
+  if (shown?.kind === 'declined' || shown?.kind === 'abandoned') {
+    return wantsCompleted ? `The rail shows it ${shown.kind}.` : undefined;
+  }
+  if (shown) return `The rail shows it ${shown.kind}, and has yet to give its last word.`;
+
+  const live = liveAttempts(looked);
+  if (looked.operation.progress.restored) return 'It has not been looked up since the restore.';
+  if (holdsSequence(looked) || live.some(({ plan }) => plan.quietAt === undefined)) {
+    return 'What was sent can still take effect. Cancel it instead.';
+  }
+  if (wantsCompleted && !mayHaveEffect(looked))
+    return 'The rail has proved that it did not happen.';
+  const quietAt = Math.max(...live.map(({ plan }) => plan.quietAt ?? 0));
+  return now < quietAt
+    ? `An attempt can take effect until ${new Date(quietAt).toISOString()}.`
+    : undefined;
+}

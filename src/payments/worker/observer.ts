@@ -1,0 +1,114 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { Counter } from 'prom-client';
+import { clearFault } from '../../connections/connection-writes.js';
+import type { Job } from '../../outbox/job.js';
+import { finish, postpone } from '../../outbox/outbox-writes.js';
+import { Committer } from '../../platform/database/committer.js';
+import { Stale, Violation } from '../../platform/database/errors.js';
+import type { Change, Write } from '../../platform/database/write.js';
+import { Metrics } from '../../platform/metrics.js';
+import type { Observation } from '../../rails/observation.js';
+import { contradicts } from '../machine/aftermath.js';
+import type { Decision } from '../machine/decision.js';
+import { observe, type Source } from '../machine/state-machine.js';
+import { isFinal } from '../machine/statuses.js';
+import { OperationStore, type Loaded } from '../store/operation-store.js';
+import { caseFor, Recorder, timelineRow } from '../store/recorder.js';
+import { observationCause, observationEntry } from './narration.js';
+import { ProviderRefunds } from './provider-refunds.js';
+
+const PROVIDER_ID_TAKEN: Observation = {
+  kind: 'unknowable',
+  reason: 'The rail names an object that already backs another operation.',
+};
+
+/** How often a healthy connection's sends go to the trouble of closing its fault, if it has one. */
+const HEALTH_NOTE_MS = 5_000;
+
+export function settle(job: Job, { waitMs }: Decision): Write {
+  return waitMs === null ? finish(job) : postpone(job, waitMs);
+}
+
+/** Records what a rail has shown, and settles the job with it. */
+@Injectable()
+export class Observer {
+  private readonly recentlyHealthy = new LRUCache<string, true>({
+    max: 50_000,
+    ttl: HEALTH_NOTE_MS,
+  });
+  private readonly observations: Counter;
+
+  constructor(
+    private readonly committer: Committer,
+    private readonly providerRefunds: ProviderRefunds,
+    private readonly recorder: Recorder,
+    private readonly store: OperationStore,
+    metrics: Metrics,
+  ) {
+    this.observations = new Counter({
+      name: 'payonce_rail_observations_total',
+      help: 'What calls to rails have shown.',
+      labelNames: ['rail', 'result'],
+      registers: [metrics],
+    });
+  }
+
+  async record(job: Job, state: Loaded, observation: Observation, source: Source): Promise<void> {
+    this.observations.inc({ rail: state.connection.railName, result: observation.kind });
+    const decision = observe(state, observation, source, this.store.contextOf(state));
+    const refunds = observation.kind === 'completed' ? (observation.providerRefunds ?? []) : [];
+    if (refunds.length > 0 && state.operation.status === 'completed') {
+      // Each new one changes the charge, which must then be read and looked at again.
+      if (await this.providerRefunds.record(state, refunds)) throw new Stale('It has new refunds.');
+    }
+    const lookAgain = refunds.length > 0 && decision.transitions.length > 0;
+    try {
+      await this.committer.commit([
+        ...this.recorder.decision(decision, observationCause(state, observation, source)),
+        ...this.healthWrites(state, observation, source),
+        lookAgain ? postpone(job, 0) : settle(job, decision),
+      ]);
+    } catch (error) {
+      if (error instanceof Violation && error.constraint === 'operation_provider_id') {
+        return this.record(job, state, PROVIDER_ID_TAKEN, source);
+      }
+      if (error instanceof Stale && typeof source === 'object') {
+        await this.keepLateAnswer(state, observation, source);
+      }
+      throw error;
+    }
+  }
+
+  /**
+   * The operation moved on while an attempt was out, so its answer may change nothing. But on a rail
+   * with no look-up it is the only evidence that there will ever be, so the timeline keeps it.
+   */
+  private async keepLateAnswer(
+    state: Loaded,
+    observation: Observation,
+    source: Source,
+  ): Promise<void> {
+    const { operation } = await this.store.load(state.operation);
+    const entry = observationEntry(state, observation, source);
+    const late = { ...entry, summary: `${entry.summary} This came late, and changed nothing.` };
+    const summary = `It is ${operation.status} here, but a late answer shows it ${observation.kind}.`;
+    const disputed = isFinal(operation.status) && contradicts(operation, observation);
+    await this.committer.commit([
+      timelineRow(operation, [late]),
+      ...(disputed ? [caseFor(operation, { kind: 'discrepancy', summary })] : []),
+    ]);
+  }
+
+  private healthWrites(
+    { operation }: Loaded,
+    { kind, fault }: Observation,
+    source: Source,
+  ): Change {
+    if (fault || kind === 'unclear' || kind === 'refused') return [];
+    const isNews = typeof source === 'object' && !this.recentlyHealthy.has(operation.connectionId);
+    if (!isNews && !operation.progress.faulted) return [];
+    this.recentlyHealthy.set(operation.connectionId, true);
+    return [clearFault(operation)];
+  }
+}
