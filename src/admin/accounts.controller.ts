@@ -1,0 +1,160 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Body, Controller, Get, Injectable, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { IsNull, type EntityManager } from 'typeorm';
+import {
+  NoFields,
+  type Outcome,
+  type Plan,
+  type ResourceReader,
+} from '../idempotency/idempotent-route.js';
+import { Idempotent } from '../idempotency/idempotent.decorator.js';
+import { Access } from '../merchants/access.guard.js';
+import { addApiKey, createMerchant, createOperator } from '../merchants/accounts.js';
+import { ApiKey, apiKeyView } from '../merchants/api-key.entity.js';
+import { KEY_TRUST_MS } from '../merchants/authenticator.js';
+import { Merchant, merchantView } from '../merchants/merchant.entity.js';
+import { Operator, operatorView } from '../merchants/operator.entity.js';
+import { Database } from '../platform/database/database.js';
+import {
+  CurrentCall,
+  OPERATOR_ROLES,
+  type Call,
+  type Caller,
+  type OperatorRole,
+} from '../platform/http/caller.js';
+import { pageOf, PageQuery } from '../platform/http/page.js';
+import { found } from '../platform/http/problem.js';
+import { IsOneOf, IsText } from '../platform/input/fields.js';
+import { IdParam, ParsedQuery } from '../platform/input/parameters.js';
+
+export class CreateMerchant {
+  @IsText({ max: 255 })
+  name!: string;
+}
+
+export class CreateOperator extends CreateMerchant {
+  @IsOneOf(OPERATOR_ROLES)
+  role!: OperatorRole;
+}
+
+class RevokeKey {
+  @IsText({ max: 1000, optional: true })
+  reason?: string;
+}
+
+async function accountView(manager: EntityManager, id: string): Promise<object> {
+  if (id.startsWith('mer_'))
+    return merchantView(found(await manager.findOneBy(Merchant, { id }), 'merchant'));
+  if (id.startsWith('opr_'))
+    return operatorView(found(await manager.findOneBy(Operator, { id }), 'operator'));
+  return apiKeyView(found(await manager.findOneBy(ApiKey, { id }), 'key'));
+}
+
+@Injectable()
+export class AccountReader implements ResourceReader {
+  constructor(private readonly database: Database) {}
+
+  current(_caller: Caller, id: string): Promise<object> {
+    return accountView(this.database.manager, id);
+  }
+}
+
+const creating = { key: 'optional', status: 201, resource: AccountReader } as const;
+
+/** Merchants, operators and their API keys. */
+@ApiTags('Accounts')
+@Access('admin')
+@Controller('admin')
+export class AccountsController {
+  constructor(private readonly database: Database) {}
+
+  @Get('me')
+  @Access('viewer')
+  me(@CurrentCall() { caller }: Call): Caller {
+    return caller;
+  }
+
+  @Post('merchants')
+  @Idempotent({ ...creating, operation: 'merchants.create', request: CreateMerchant })
+  createMerchant(@Body() { name }: CreateMerchant): Plan {
+    return async (manager) => withKey(await createMerchant(manager, name), { name });
+  }
+
+  @Get('merchants')
+  @Access('viewer')
+  listMerchants(@ParsedQuery() page: PageQuery) {
+    return pageOf(this.database.manager.createQueryBuilder(Merchant, 'm'), page, merchantView);
+  }
+
+  @Get('merchants/:id')
+  @Access('viewer')
+  getMerchant(@IdParam('mer') id: string) {
+    return accountView(this.database.manager, id);
+  }
+
+  @Post('operators')
+  @Idempotent({ ...creating, operation: 'operators.create', request: CreateOperator })
+  createOperator(@Body() request: CreateOperator): Plan {
+    return async (manager) => withKey(await createOperator(manager, request), request);
+  }
+
+  @Get('operators')
+  @Access('viewer')
+  listOperators(@ParsedQuery() page: PageQuery) {
+    return pageOf(this.database.manager.createQueryBuilder(Operator, 'o'), page, operatorView);
+  }
+
+  @Post('merchants/:id/keys')
+  @Idempotent({ ...creating, operation: 'merchant_keys.create', request: NoFields })
+  addMerchantKey(@IdParam('mer') id: string): Plan {
+    return addKey(id);
+  }
+
+  @Post('operators/:id/keys')
+  @Idempotent({ ...creating, operation: 'operator_keys.create', request: NoFields })
+  addOperatorKey(@IdParam('opr') id: string): Plan {
+    return addKey(id);
+  }
+
+  @Get('merchants/:id/keys')
+  listMerchantKeys(@IdParam('mer') id: string, @ParsedQuery() page: PageQuery) {
+    return this.listKeys(id, page);
+  }
+
+  @Get('operators/:id/keys')
+  listOperatorKeys(@IdParam('opr') id: string, @ParsedQuery() page: PageQuery) {
+    return this.listKeys(id, page);
+  }
+
+  @Post('keys/:id/revoke')
+  @Idempotent({ ...creating, status: 200, operation: 'keys.revoke', request: RevokeKey })
+  revokeKey(@IdParam('key') id: string): Plan {
+    return async (manager) => {
+      await manager.update(ApiKey, { id, revokedAt: IsNull() }, { revokedAt: new Date() });
+      // By the time of the answer, every process has stopped trusting the key.
+      return {
+        resourceId: id,
+        body: await accountView(manager, id),
+        afterCommit: () => sleep(KEY_TRUST_MS),
+      };
+    };
+  }
+
+  private async listKeys(ownerId: string, page: PageQuery) {
+    const { manager } = this.database;
+    await accountView(manager, ownerId);
+    return pageOf(manager.createQueryBuilder(ApiKey, 'k').where({ ownerId }), page, apiKeyView);
+  }
+}
+
+function addKey(ownerId: string): Plan {
+  return async (manager) => {
+    await accountView(manager, ownerId);
+    return withKey(await addApiKey(manager, ownerId), { owner_id: ownerId });
+  };
+}
+
+function withKey(body: { id: string; api_key: string }, audit: object): Outcome {
+  return { resourceId: body.id, body, secret: true, audit };
+}

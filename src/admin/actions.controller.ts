@@ -1,0 +1,117 @@
+import { applyDecorators, Body, Controller, Post } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { Plan } from '../idempotency/idempotent-route.js';
+import { Idempotent } from '../idempotency/idempotent.decorator.js';
+import { Access } from '../merchants/access.guard.js';
+import { Acceptance } from '../payments/api/acceptance.js';
+import { Actions } from '../payments/api/actions.js';
+import { OperationReader } from '../payments/api/operation-reader.js';
+import { RefundFields } from '../payments/api/requests.js';
+import { CurrentCall, type Call } from '../platform/http/caller.js';
+import { Problem } from '../platform/http/problem.js';
+import { IsAmount, IsOneOf, IsText } from '../platform/input/fields.js';
+import { IdParam } from '../platform/input/parameters.js';
+import type { InputClass } from '../platform/input/parse.js';
+import { manualEntry } from '../timeline/timeline.js';
+import { IsReason, ManualAction } from './manual-action.js';
+
+class Resolve extends ManualAction {
+  @IsOneOf(['completed', 'failed'])
+  outcome!: 'completed' | 'failed';
+
+  @IsAmount({ optional: true, description: 'What moved, if not the amount asked.' })
+  settled_amount?: string;
+
+  @IsText({ max: 255, optional: true })
+  provider_id?: string;
+}
+
+class ManualRefund extends RefundFields {
+  @IsReason()
+  reason!: string;
+}
+
+function Action(
+  objects: 'payments' | 'refunds',
+  action: string,
+  request: InputClass = ManualAction,
+) {
+  const status = action === 'refunds' ? 201 : 200;
+  const operation = action === 'refunds' ? 'refunds.create' : `${objects}.${action}`;
+  return applyDecorators(
+    Post(`${objects}/:id/${action}`),
+    Idempotent({ operation, request, status, resource: OperationReader, key: 'required' }),
+  );
+}
+
+@ApiTags('Manual actions')
+@Access('operator')
+@Controller('admin')
+export class ActionsController {
+  constructor(
+    private readonly acceptance: Acceptance,
+    private readonly actions: Actions,
+  ) {}
+
+  @Action('payments', 'recheck')
+  recheck(@CurrentCall() call: Call, @IdParam('pay') id: string, @Body() body: ManualAction) {
+    return this.actions.recheck(call, id, body.reason);
+  }
+
+  @Action('refunds', 'recheck')
+  recheckRefund(@CurrentCall() call: Call, @IdParam('ref') id: string, @Body() body: ManualAction) {
+    return this.recheck(call, id, body);
+  }
+
+  @Action('payments', 'approve')
+  approve(@CurrentCall() call: Call, @IdParam('pay') id: string, @Body() body: ManualAction) {
+    return this.actions.command(call, id, 'approve', body.reason);
+  }
+
+  @Action('payments', 'reject')
+  reject(@CurrentCall() call: Call, @IdParam('pay') id: string, @Body() body: ManualAction) {
+    return this.actions.command(call, id, 'reject', body.reason);
+  }
+
+  @Action('payments', 'cancel')
+  cancel(@CurrentCall() call: Call, @IdParam('pay') id: string, @Body() body: ManualAction) {
+    return this.actions.command(call, id, 'cancel', body.reason);
+  }
+
+  @Action('refunds', 'cancel')
+  cancelRefund(@CurrentCall() call: Call, @IdParam('ref') id: string, @Body() body: ManualAction) {
+    return this.cancel(call, id, body);
+  }
+
+  @Action('payments', 'resolve', Resolve)
+  resolve(@CurrentCall() call: Call, @IdParam('pay') id: string, @Body() body: Resolve) {
+    const { outcome, settled_amount, provider_id: providerId, reason } = body;
+    if (outcome === 'failed' && settled_amount !== undefined) {
+      throw Problem.invalid({
+        field: 'settled_amount',
+        detail: 'is only for the outcome completed.',
+      });
+    }
+    const settledAmount = settled_amount === undefined ? undefined : BigInt(settled_amount);
+    return this.actions.resolve(call, id, { outcome, settledAmount, providerId }, reason);
+  }
+
+  @Action('refunds', 'resolve', Resolve)
+  resolveRefund(@CurrentCall() call: Call, @IdParam('ref') id: string, @Body() body: Resolve) {
+    return this.resolve(call, id, body);
+  }
+
+  @Action('payments', 'refunds', ManualRefund)
+  refund(
+    @CurrentCall() call: Call,
+    @IdParam('pay') id: string,
+    @Body() body: ManualRefund,
+  ): Promise<Plan> {
+    const entry = manualEntry(call.caller, {
+      action: 'refund',
+      did: 'made a refund',
+      reason: body.reason,
+    });
+    return this.acceptance.refund(call, id, body, [entry]);
+  }
+}

@@ -1,0 +1,31 @@
+import { Controller, Get } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import { Access } from '../merchants/access.guard.js';
+import { Database } from '../platform/database/database.js';
+import { given, pageOf, PageQuery } from '../platform/http/page.js';
+import { IsId } from '../platform/input/fields.js';
+import { ParsedQuery } from '../platform/input/parameters.js';
+import { AuditEntry, auditEntryView } from '../timeline/audit-entry.entity.js';
+
+class AuditQuery extends PageQuery {
+  @IsId({ optional: true })
+  resource_id?: string;
+
+  @IsId({ prefix: 'opr', optional: true })
+  operator_id?: string;
+}
+
+@ApiTags('Investigation')
+@Access('viewer')
+@Controller('admin/audit')
+export class AuditController {
+  constructor(private readonly database: Database) {}
+
+  @Get()
+  list(@ParsedQuery() filters: AuditQuery) {
+    const query = this.database.manager
+      .createQueryBuilder(AuditEntry, 'a')
+      .where(given({ resourceId: filters.resource_id, operatorId: filters.operator_id }));
+    return pageOf(query, filters, auditEntryView);
+  }
+}

@@ -1,0 +1,15 @@
+import { migrations } from '../../migrations/index.js';
+import { Case } from '../cases/case.entity.js';
+import { Connection } from '../connections/connection.entity.js';
+import { Event } from '../events/event.entity.js';
+import { ApiKey } from '../merchants/api-key.entity.js';
+import { Merchant } from '../merchants/merchant.entity.js';
+import { Operator } from '../merchants/operator.entity.js';
+import { Operation } from '../payments/operation.entity.js';
+import type { Schema } from '../platform/database/database.js';
+import { AuditEntry } from '../timeline/audit-entry.entity.js';
+
+export const schema: Schema = {
+  entities: [ApiKey, AuditEntry, Case, Connection, Event, Merchant, Operation, Operator],
+  migrations,
+};

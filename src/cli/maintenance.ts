@@ -1,0 +1,61 @@
+import { checkMigrated, migrate } from '../app/migrate.js';
+import { schema } from '../app/schema.js';
+import { createOperator } from '../merchants/accounts.js';
+import { MARK_AS_RESTORED, markRestored } from '../payments/store/restore.js';
+import { Config } from '../platform/config.js';
+import { Database } from '../platform/database/database.js';
+import type { OperatorRole } from '../platform/http/caller.js';
+import { StartupError } from '../platform/startup-error.js';
+
+export async function withDatabase<Result>(
+  work: (database: Database) => Promise<Result>,
+  config = new Config(process.env),
+): Promise<Result> {
+  const database = await Database.connect(config, schema, { patient: true });
+  try {
+    return await work(database);
+  } finally {
+    await database.close();
+  }
+}
+
+export function withMigratedDatabase<Result>(
+  work: (database: Database) => Promise<Result>,
+): Promise<Result> {
+  return withDatabase(async (database) => {
+    await checkMigrated(database);
+    return work(database);
+  });
+}
+
+export async function runMigrations(): Promise<void> {
+  const applied = await withDatabase(migrate);
+  console.log(
+    applied.length > 0 ? `Applied ${applied.join(', ')}.` : 'The database is up to date.',
+  );
+}
+
+export async function addOperator(
+  name: string,
+  options: { role: string; json?: boolean },
+): Promise<void> {
+  if (name.trim() === '' || name.length > 255)
+    throw new StartupError('The name must be 1 to 255 characters.');
+  const { id, role, api_key } = await withMigratedDatabase((database) =>
+    database.transaction((manager) =>
+      createOperator(manager, { name, role: options.role as OperatorRole }),
+    ),
+  );
+  console.log(
+    options.json
+      ? JSON.stringify({ id, name, role, api_key })
+      : `id       ${id}\nname     ${name}\nrole     ${role}\napi_key  ${api_key}\n\nThe key is not shown again.`,
+  );
+}
+
+export async function restored(): Promise<void> {
+  const count = await withMigratedDatabase((database) => markRestored(database, MARK_AS_RESTORED));
+  console.log(
+    `${count} open operation(s) now count as possibly sent, and will be looked up first.`,
+  );
+}
