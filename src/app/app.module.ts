@@ -1,5 +1,6 @@
 import { Module, type DynamicModule } from '@nestjs/common';
 import { APP_FILTER } from '@nestjs/core';
+import { AccountingModule } from '../accounting/accounting.module.js';
 import { AdminModule } from '../admin/admin.module.js';
 import { MerchantsModule } from '../merchants/merchants.module.js';
 import { PaymentsModule } from '../payments/payments.module.js';
@@ -19,6 +20,7 @@ export class AppModule {
         PlatformModule.register(config, database),
         MerchantsModule,
         PaymentsModule,
+        AccountingModule,
         AdminModule,
       ],
       controllers: [HealthController],
