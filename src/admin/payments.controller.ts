@@ -39,7 +39,7 @@ class AdminPaymentQuery extends PaymentQuery {
   last_four?: string;
 }
 
-class TimelineQuery {
+export class TimelineQuery {
   @IsText({ max: 18, format: { pattern: /^\d+$/, hint: 'a next_cursor' }, optional })
   cursor?: string;
 }

@@ -23,6 +23,17 @@ export function decimalsOf(profile: RailProfile, currency: string): number | und
   return profile.assets.get(currency) ?? (profile.fiat ? isoDecimals(currency) : undefined);
 }
 
+/** As `decimalsOf`, for a request that must be refused if the connection does not take its currency. */
+export function requireCurrency(
+  { name, rail }: { name: string; rail: { profile: RailProfile } },
+  currency: string,
+): number {
+  const decimals = decimalsOf(rail.profile, currency);
+  if (decimals !== undefined) return decimals;
+  const detail = `${currency} is not one that the connection "${name}" takes.`;
+  throw Problem.invalid({ field: 'currency', detail });
+}
+
 /** A limit under a mistyped currency would guard nothing, so each must be one that the rail takes. */
 export function parseLimits(plain: object, profile: RailProfile): Limits {
   const limits: Limits = {};

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { In, Not } from 'typeorm';
 import { Connections, type OpenConnection } from '../../connections/connections.js';
-import { decimalsOf } from '../../connections/limits.js';
+import { decimalsOf, requireCurrency } from '../../connections/limits.js';
 import type { Outcome, Plan } from '../../idempotency/idempotent-route.js';
 import { Database } from '../../platform/database/database.js';
 import type { Call } from '../../platform/http/caller.js';
@@ -174,12 +174,7 @@ function checked({ rail, name }: OpenConnection, order: Order): Order {
       detail: `cannot be ${order.kind} on the connection "${name}".`,
     });
   }
-  if (decimalsOf(rail.profile, order.currency) === undefined) {
-    throw Problem.invalid({
-      field: 'currency',
-      detail: `${order.currency} is not one that the connection "${name}" takes.`,
-    });
-  }
+  requireCurrency({ rail, name }, order.currency);
   return { ...order, instrument: rail.check(order) };
 }
 
