@@ -14,6 +14,10 @@ function withoutNulls(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(withoutNulls);
   if (value instanceof Date) return value.toISOString();
   if (!isObject(value)) return value;
-  const members = Object.entries(value).filter(([, member]) => (member ?? null) !== null);
-  return Object.fromEntries(members.map(([name, member]) => [name, withoutNulls(member)]));
+  // With no prototype, a member named `__proto__` is a member like any other.
+  const kept = Object.create(null) as Record<string, unknown>;
+  for (const name of Object.keys(value)) {
+    if (value[name] !== null) kept[name] = withoutNulls(value[name]);
+  }
+  return kept;
 }

@@ -86,7 +86,20 @@ export class KeyStore implements OnApplicationBootstrap {
       sealed && record.response !== null
         ? this.secrets.seal(record.response, record.requestId)
         : record.response;
-    return claimKey.of({ ...scope, ...record, response, sealed });
+    const { key, ownerId, operation } = scope;
+    const { requestId, fingerprint, resourceId, status, location } = record;
+    return claimKey.of({
+      key,
+      ownerId,
+      operation,
+      requestId,
+      fingerprint,
+      resourceId,
+      status,
+      location,
+      response,
+      sealed,
+    });
   }
 
   find(scope: KeyScope): Promise<KeyRecord | undefined> {

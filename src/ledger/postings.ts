@@ -49,5 +49,5 @@ const appendEntry = new WriteKind<Posting & PostingSource>({
 });
 
 export function post(source: PostingSource, posting: Posting): Write {
-  return appendEntry.of({ ...source, ...posting });
+  return appendEntry.of(Object.assign({}, source, posting));
 }

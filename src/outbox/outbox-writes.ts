@@ -87,14 +87,18 @@ function whole(delayMs: number): number {
   return Math.max(0, Math.ceil(delayMs));
 }
 
+function delayed({ id, merchantId, lane, payload }: Work, delayMs: number): Delayed {
+  return { id, merchantId, lane, payload, delayMs: whole(delayMs) };
+}
+
 /** Adds work under an id that is new. */
 export function enqueue(work: Work, delayMs = 0): Write {
-  return enqueueWork.of({ ...work, delayMs: whole(delayMs) });
+  return enqueueWork.of(delayed(work, delayMs));
 }
 
 /** Makes sure that work runs within `delayMs`. If it is running now, it runs once more after. */
 export function wake(work: Work, delayMs = 0): Write {
-  return wakeWork.of({ ...work, delayMs: whole(delayMs) });
+  return wakeWork.of(delayed(work, delayMs));
 }
 
 /** Makes a change conditional on the job's lease, and keeps the job. */

@@ -1,10 +1,11 @@
 import type { Caller } from '../platform/http/caller.js';
-import { INSTRUMENT_FIELD } from '../rails/rail.js';
+
 import { refundableAmount, type Operation } from './operation.entity.js';
 
 /** A payment or a refund, as the API and its webhooks show it. */
 export function operationView(operation: Operation) {
   const { kind, failure, reversals } = operation;
+  const isRefund = kind === 'refund';
   return {
     id: operation.id,
     kind,
@@ -15,8 +16,17 @@ export function operationView(operation: Operation) {
     currency: operation.currency,
     reference: operation.reference,
     connection: operation.connectionName,
-    [INSTRUMENT_FIELD[kind]]: operation.instrument,
-    ...(kind === 'refund' ? refundFields(operation) : paymentFields(operation)),
+    // One shape for every kind keeps this fast. JSON leaves out the fields that are undefined.
+    source: kind === 'charge' ? operation.instrument : undefined,
+    destination: kind === 'payout' ? operation.instrument : undefined,
+    options: isRefund ? operation.instrument : undefined,
+    payment_id: isRefund ? operation.paymentId : undefined,
+    reason: isRefund ? operation.reason : undefined,
+    origin: isRefund ? operation.origin : undefined,
+    customer: isRefund ? undefined : operation.customer,
+    metadata: isRefund ? undefined : (operation.metadata ?? {}),
+    refunded_amount: isRefund ? undefined : operation.refundedAmount.toString(),
+    refundable_amount: isRefund ? undefined : refundableAmount(operation).toString(),
     settled_amount: operation.settledAmount?.toString() ?? null,
     provider_id: operation.providerId,
     fee: operation.feeAmount?.toString() ?? null,
@@ -51,17 +61,4 @@ export function operatorsView(operation: Operation) {
 
 export function viewFor({ role }: Caller, operation: Operation): object {
   return role === 'merchant' ? operationView(operation) : operatorsView(operation);
-}
-
-function paymentFields(payment: Operation) {
-  return {
-    customer: payment.customer,
-    metadata: payment.metadata ?? {},
-    refunded_amount: payment.refundedAmount.toString(),
-    refundable_amount: refundableAmount(payment).toString(),
-  };
-}
-
-function refundFields({ paymentId, reason, origin }: Operation) {
-  return { payment_id: paymentId, reason, origin };
 }

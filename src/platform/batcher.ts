@@ -2,6 +2,9 @@ import { Problem } from './http/problem.js';
 
 /** Large enough to spread a round trip thin, small enough that a retried batch is cheap. */
 const MAX_BATCH = 256;
+/** A batch this large is worth a round trip at once, so that this process and PostgreSQL overlap. */
+const WORTH_SENDING = 24;
+const MAX_IN_FLIGHT = 2;
 /** Past this the database is not keeping up, and a quick refusal beats a growing queue. */
 const MAX_WAITING = 10_000;
 
@@ -20,7 +23,8 @@ interface Waiting<Item, Result> {
  */
 export class Batcher<Item, Result> {
   private readonly waiting: Waiting<Item, Result>[] = [];
-  private running = false;
+  private inFlight = 0;
+  private scheduled = false;
 
   constructor(private readonly run: (items: Item[]) => Promise<(Result | Promise<Result>)[]>) {}
 
@@ -35,12 +39,19 @@ export class Batcher<Item, Result> {
   }
 
   private schedule(): void {
-    if (this.running || this.waiting.length === 0) return;
-    this.running = true;
-    setImmediate(() => void this.flush());
+    if (this.waiting.length >= WORTH_SENDING && this.inFlight < MAX_IN_FLIGHT) {
+      void this.flush();
+    } else if (this.waiting.length > 0 && this.inFlight === 0 && !this.scheduled) {
+      this.scheduled = true;
+      setImmediate(() => {
+        this.scheduled = false;
+        if (this.waiting.length > 0 && this.inFlight === 0) void this.flush();
+      });
+    }
   }
 
   private async flush(): Promise<void> {
+    this.inFlight += 1;
     const batch = this.waiting.splice(0, MAX_BATCH);
     try {
       const results = await this.run(batch.map(({ item }) => item));
@@ -50,7 +61,7 @@ export class Batcher<Item, Result> {
     } catch (error) {
       for (const { reject } of batch) reject(error);
     } finally {
-      this.running = false;
+      this.inFlight -= 1;
       this.schedule();
     }
   }

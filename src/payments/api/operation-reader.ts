@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { SelectQueryBuilder } from 'typeorm';
 import type { ResourceReader } from '../../idempotency/idempotent-route.js';
 import { wake } from '../../outbox/outbox-writes.js';
-import { Config } from '../../platform/config.js';
+
 import { Committer } from '../../platform/database/committer.js';
 import { Database } from '../../platform/database/database.js';
 import type { Caller } from '../../platform/http/caller.js';
@@ -16,13 +16,14 @@ import { workOn } from '../store/operation-writes.js';
 import type { PaymentQuery } from './requests.js';
 import { Watcher } from './watcher.js';
 
+const PROMPT_GAP_MS = 500;
 const END_OF_TIME = new Date(2 ** 48 - 1);
 
 @Injectable()
 export class OperationReader implements ResourceReader {
   constructor(
     private readonly committer: Committer,
-    private readonly config: Config,
+
     private readonly database: Database,
     private readonly store: OperationStore,
     private readonly watcher: Watcher,
@@ -44,7 +45,7 @@ export class OperationReader implements ResourceReader {
     const { operation, attempts } = await this.store.loadFor(caller, id);
     if (operation.version <= version && attempts.length > 0) {
       // Counted from the last change, so that a client that loops cannot hammer the provider.
-      const delayMs = operation.updatedAt.getTime() + this.config.retryBaseMs - Date.now();
+      const delayMs = operation.updatedAt.getTime() + PROMPT_GAP_MS - Date.now();
       await this.committer.commit([wake(workOn(operation), delayMs)]);
     }
     const isLater = (latest: Operation) => latest.version > version;

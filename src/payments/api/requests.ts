@@ -54,9 +54,11 @@ export class CreatePayment {
 }
 
 /** A payment request without what makes no difference to it. It must not fail on an invalid one. */
-export function essenceOfPayment({ kind, destination, ...rest }: CreatePayment): object {
+export function essenceOfPayment(request: CreatePayment): object {
+  const { kind, destination } = request;
+  if (kind === undefined && destination === undefined) return request;
   return {
-    ...rest,
+    ...request,
     kind: kind === 'charge' ? undefined : kind,
     destination: destination && canonicalDestination(destination),
   };

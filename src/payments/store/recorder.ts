@@ -105,8 +105,14 @@ export class Recorder {
 /** A timeline row alone, for something that is worth telling but changes nothing. */
 export function timelineRow(operation: Operation, entries: Entry[], requestId?: string): Write {
   const { id, merchantId, paymentId } = operation;
-  const row = { merchantId, paymentId, operationId: id, requestId: requestId ?? null };
-  return appendTimeline.of({ ...row, at: new Date(), entries });
+  return appendTimeline.of({
+    merchantId,
+    paymentId,
+    operationId: id,
+    requestId: requestId ?? null,
+    at: new Date(),
+    entries,
+  });
 }
 
 export function caseFor(

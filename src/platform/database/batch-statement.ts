@@ -1,3 +1,4 @@
+import { arrayParameter } from './array-parameter.js';
 import { COMMIT_DURABLY, prepared, type Statement } from './database.js';
 import type { Change, WriteKind } from './write.js';
 
@@ -29,16 +30,15 @@ export function batchStatement(
   for (const [kind, { members, rows }] of groups) {
     values.push(`{${members.join()}}`);
     for (const { property, type } of kind.columns) {
-      values.push(rows.map((row) => encode(row[property], type)));
+      values.push(
+        arrayParameter(
+          type,
+          rows.map((row) => row[property]),
+        ),
+      );
     }
   }
   return { statement: statementFor(groups.map(([kind]) => kind)), values };
-}
-
-function encode(value: unknown, type: string): unknown {
-  if (value === null || value === undefined) return null;
-  if (type === 'json' || type === 'jsonb') return JSON.stringify(value);
-  return value instanceof Date ? value.toISOString() : value;
 }
 
 function statementFor(kinds: Kind[]): Statement {

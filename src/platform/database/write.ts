@@ -1,6 +1,6 @@
 import { snakeCase } from './naming.js';
 
-type ColumnType =
+export type ColumnType =
   'text' | 'int' | 'bigint' | 'numeric' | 'boolean' | 'timestamptz' | 'bytea' | 'json' | 'jsonb';
 
 export interface WriteDefinition<Row> {
