@@ -1,0 +1,63 @@
+// A load generator that costs little, since it shares the machine with what it measures.
+import { once } from 'node:events';
+import { connect } from 'node:net';
+
+export function httpRequest(method, path, headers, body = '') {
+  const lines = Object.entries({ ...headers, 'Content-Length': Buffer.byteLength(body) });
+  const head = lines.map(([name, value]) => `${name}: ${value}\r\n`).join('');
+  return `${method} ${path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n${head}\r\n${body}`;
+}
+
+export function quantile(values, q) {
+  const sorted = Float64Array.from(values).sort();
+  return sorted[Math.min(sorted.length - 1, Math.floor(sorted.length * q))];
+}
+
+/**
+ * Keeps `connections` requests in flight on loopback, for `seconds` or `count` requests. Any answer
+ * that is not a success ends the run with an error.
+ */
+export async function load(url, { connections, seconds = 120, count = Infinity, nextRequest }) {
+  const sockets = Array.from({ length: connections }, () =>
+    connect(new URL(url).port, '127.0.0.1'),
+  );
+  await Promise.all(
+    sockets.map((socket) => once(socket.setNoDelay().setEncoding('latin1'), 'connect')),
+  );
+  const latencies = [];
+  const startedAt = performance.now();
+  let sent = 0;
+
+  const drive = (socket) =>
+    new Promise((resolve, reject) => {
+      let received, sentAt;
+      const send = () => {
+        sentAt = performance.now();
+        if (sent >= count || sentAt - startedAt >= seconds * 1000) return resolve();
+        received = '';
+        socket.write(nextRequest(sent++));
+      };
+      socket.on('error', reject).on('end', () => reject(new Error('The server hung up.')));
+      socket.on('data', (chunk) => {
+        received += chunk;
+        const headEnd = received.indexOf('\r\n\r\n');
+        const length = Number(/content-length: (\d+)/i.exec(received)?.[1]);
+        if (headEnd < 0 || received.length < headEnd + 4 + length) return;
+        if (!received.startsWith('HTTP/1.1 20')) return reject(new Error(received));
+        latencies.push(performance.now() - sentAt);
+        send();
+      });
+      send();
+    });
+  await Promise.all(sockets.map(drive)).finally(() =>
+    sockets.forEach((socket) => socket.destroy()),
+  );
+
+  const rate = (latencies.length * 1000) / (performance.now() - startedAt);
+  return {
+    count: latencies.length,
+    rate,
+    p50: quantile(latencies, 0.5),
+    p99: quantile(latencies, 0.99),
+  };
+}
