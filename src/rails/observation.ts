@@ -88,6 +88,8 @@ export interface Refused extends Common {
   /** Whether a later attempt could fare better. */
   retryable: boolean;
   retryAfterMs?: number;
+  /** A rate limit turned it away. It waits its turn, and spends none of its budget of tries. */
+  throttled?: boolean;
 }
 
 /** Nothing had happened by `asOf`, on the clock of the attempts' `expiry`. */

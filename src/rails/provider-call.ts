@@ -16,6 +16,8 @@ export interface ProviderCall {
   url: string;
   headers?: Record<string, string>;
   json?: unknown;
+  /** A body that is not JSON. Its type goes in `headers`. */
+  text?: string;
   timeoutMs: number;
 }
 
@@ -48,7 +50,7 @@ export async function callProvider(call: ProviderCall): Promise<ProviderAnswer> 
       method,
       headers:
         json === undefined ? call.headers : { ...call.headers, 'content-type': 'application/json' },
-      body: json === undefined ? null : JSON.stringify(json),
+      body: json === undefined ? call.text : JSON.stringify(json),
       signal: deadline.signal,
     });
     return { status: statusCode, headers, json: parseOrUndefined(await body.text()) };

@@ -24,6 +24,8 @@ export interface Transfer extends Order {
   id: string;
   createdAt: Date;
   providerId: string | null;
+  /** It has completed here, so whatever undoes it now is a reversal and not a decline. */
+  completed: boolean;
   /** A refund's reason. */
   reason: string | null;
   /** The charge that a refund gives back. */

@@ -30,7 +30,8 @@ export const DEADLINE_PASSED: Ending = {
  */
 export function nextStep(state: State, context: Context): Step {
   const { operation, attempts } = state;
-  if (isFinal(operation.status)) return { kind: attempts.length > 0 ? 'look_up' : 'rest' };
+  const knownToRail = attempts.length > 0 || operation.origin === 'provider';
+  if (isFinal(operation.status)) return { kind: knownToRail ? 'look_up' : 'rest' };
   if (operation.progress.restored) return { kind: 'attempt', purpose: 'presumed' };
   return mayHaveEffect(state) ? stepInDoubt(state, context) : stepWithNoEffect(state, context);
 }

@@ -90,6 +90,7 @@ export class OperationStore {
       instrument,
       createdAt,
       providerId,
+      completed: operation.status === 'completed',
       reason,
       refundOf,
       attempts,

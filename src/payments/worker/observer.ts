@@ -62,7 +62,9 @@ export class Observer {
       // Each new one changes the charge, which must then be read and looked at again.
       if (await this.providerRefunds.record(state, refunds)) throw new Stale('It has new refunds.');
     }
-    const lookAgain = refunds.length > 0 && decision.transitions.length > 0;
+    // Refunds and reversals are recorded only against an operation that has already completed.
+    const undone = observation.kind === 'completed' && (observation.reversals ?? []).length > 0;
+    const lookAgain = (refunds.length > 0 || undone) && decision.transitions.length > 0;
     try {
       await this.committer.commit([
         ...this.recorder.decision(decision, observationCause(state, observation, source)),
