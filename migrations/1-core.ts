@@ -178,6 +178,8 @@ export class Core extends SqlMigration {
       PRIMARY KEY (operation_id, merchant_id, number)
     );
     CREATE INDEX ON attempts (id);
+    CREATE INDEX ON attempts (merchant_id, ((plan->>'sequence')::bigint))
+      WHERE plan->'reserves' IS NOT NULL;
     CREATE INDEX ON attempts (transaction_hash) WHERE transaction_hash IS NOT NULL;
 
     CREATE TABLE timeline (

@@ -60,6 +60,30 @@ export async function lockSigner(
   return Number(row.next);
 }
 
+// Only one of an operation's attempts can land, so each operation counts once, at its dearest.
+const RESERVED = `
+  SELECT currency, sum(amount)::text AS amount FROM (
+    SELECT reserve.key AS currency, max(reserve.value::numeric) AS amount
+    FROM attempts a, jsonb_each_text(a.plan->'reserves') reserve
+    WHERE a.merchant_id = $1 AND a.plan->'reserves' IS NOT NULL
+      AND (a.plan->>'sequence')::bigint >= $3 AND (a.plan->>'sequence')::bigint < $4
+      AND $2 = (SELECT connection_id FROM operations
+                WHERE id = a.operation_id AND merchant_id = a.merchant_id)
+    GROUP BY a.operation_id, reserve.key
+  ) dearest GROUP BY currency`;
+
+/** What a locked signer's sequences in a range can still spend, by currency. */
+export async function reservedBySigner(
+  manager: EntityManager,
+  { id, merchantId }: { id: string; merchantId: string },
+  { from, next }: { from: number; next: number },
+): Promise<Map<string, bigint>> {
+  if (from >= next) return new Map();
+  const values = [merchantId, id, from, next];
+  const rows = await manager.query<{ currency: string; amount: string }[]>(RESERVED, values);
+  return new Map(rows.map(({ currency, amount }) => [currency, BigInt(amount)]));
+}
+
 export const markSequenceUsed = new WriteKind<{ connectionId: string; sequence: number }>({
   name: 'mark_sequence_used',
   role: 'required',

@@ -90,6 +90,8 @@ export interface Refused extends Common {
   retryAfterMs?: number;
   /** A rate limit turned it away. It waits its turn, and spends none of its budget of tries. */
   throttled?: boolean;
+  /** What it must wait for, with a case, for as long as its deadline allows. */
+  stuck?: string;
 }
 
 /** Nothing had happened by `asOf`, on the clock of the attempts' `expiry`. */
@@ -113,6 +115,8 @@ export interface Unclear extends Common {
 export interface Unknowable extends Common {
   kind: 'unknowable';
   reason: string;
+  /** Why an operator could not know either, just yet. */
+  unsettled?: string;
 }
 
 export type Sighting = Pending | Confirmed | Completed | Declined | Declining | Abandoned;

@@ -26,6 +26,8 @@ export interface Transfer extends Order {
   providerId: string | null;
   /** It has completed here, so whatever undoes it now is a reversal and not a decline. */
   completed: boolean;
+  /** A look-up has shown its effect. A view of the rail that lacks it may only be older. */
+  confirmed: boolean;
   /** A refund's reason. */
   reason: string | null;
   /** The charge that a refund gives back. */
@@ -51,6 +53,8 @@ export interface AttemptPlan {
   quietAt?: number;
   /** The signer's nonce or Sequence. Every attempt of an operation has the same one. */
   sequence?: number;
+  /** The most that it can take from the signer, fees included, as digits by currency. */
+  reserves?: Record<string, string>;
   /** The rail's own notes. They are shown in the timeline, so hold no secret. */
   notes?: Evidence;
 }
@@ -68,11 +72,14 @@ export interface Prepared {
 /** An attempt that can be finished only once it has the signer's next nonce or Sequence. */
 export interface Unsigned {
   kind: 'unsigned';
+  /** The first sequence whose spending is not yet in the balance that the rail has read. */
+  unspentFrom?: number;
   /**
    * Runs under the signer's lock, and so makes no network call. `next` is one past the highest that
    * this connection has used, or 0. The plan names the one taken, which is `next` or higher.
+   * `reserved` is what the sequences from `unspentFrom` on reserve, whichever process signed them.
    */
-  sign(next: number): Promise<Prepared | Refused>;
+  sign(next: number, reserved: ReadonlyMap<string, bigint>): Promise<Prepared | Refused>;
 }
 
 export interface Attempt {
@@ -95,6 +102,8 @@ export interface RailProfile {
   fiat: boolean;
   /** Its other currencies, with their decimals. */
   assets: ReadonlyMap<string, number>;
+  /** What each asset is at the rail, such as a token's contract. It can never change. */
+  assetIds?: ReadonlyMap<string, string>;
   canAbandon: boolean;
   /** A payment's refunds must reach the provider one at a time. */
   serialRefunds: boolean;

@@ -68,6 +68,7 @@ export function resolve(
 ): Decision | Denial {
   const { operation } = state;
   if (operation.status !== 'unknown') return { denied: `It is ${operation.status}, not unknown.` };
+  if (latest.kind === 'unknowable' && latest.unsettled) return { denied: latest.unsettled };
 
   const looked = observe(state, latest, 'look_up', context);
   const denied = objection(looked, shownBy(looked, latest), resolution, context);

@@ -174,14 +174,15 @@ function absent(state: State, { asOf }: Absent, source: Source, context: Context
 /** It is certain that nothing has happened: try again, or give up. */
 function withNoEffect(
   state: State,
-  { failure, retryable, retryAfterMs, throttled, fault }: Omit<Refused, 'kind'>,
+  { failure, retryable, retryAfterMs, throttled, stuck, fault }: Omit<Refused, 'kind'>,
   context: Context,
 ): Verdict {
   const { status, progress } = state.operation;
   // A fault of the connection is no fault of the operation, which waits for it to be mended.
-  const tries = (progress.tries ?? 0) + (fault || throttled ? 0 : 1);
+  const tries = (progress.tries ?? 0) + (fault || throttled || stuck ? 0 : 1);
   const spent = tries >= SEND_BUDGET;
-  const settled = { progress: { tries, silences: undefined, concern: undefined } };
+  const blocked = stuck ? ({ kind: 'stuck', summary: stuck } as const) : undefined;
+  const settled = { progress: { tries, silences: undefined, concern: blocked } };
   const again = both(settled, sendLater(state, context, retryAfterMs));
 
   if (status === 'held') return again;

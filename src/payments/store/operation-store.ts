@@ -91,6 +91,7 @@ export class OperationStore {
       createdAt,
       providerId,
       completed: operation.status === 'completed',
+      confirmed: operation.status === 'confirmed',
       reason,
       refundOf,
       attempts,

@@ -1,5 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { lockSigner, markSequenceUsed } from '../../connections/connection-writes.js';
+import {
+  lockSigner,
+  markSequenceUsed,
+  reservedBySigner,
+} from '../../connections/connection-writes.js';
 import type { Job } from '../../outbox/job.js';
 import { underLease } from '../../outbox/outbox-writes.js';
 import { Committer } from '../../platform/database/committer.js';
@@ -80,7 +84,10 @@ export class AttemptStarter {
     const connectionId = state.connection.id;
     let outcome: Started | Refused | undefined;
     await this.committer.commitAfter(async (manager) => {
-      const signed = await unsigned.sign(await lockSigner(manager, state.connection));
+      const next = await lockSigner(manager, state.connection);
+      const unspent = { from: unsigned.unspentFrom ?? next, next };
+      const reserved = await reservedBySigner(manager, state.connection, unspent);
+      const signed = await unsigned.sign(next, reserved);
       if (signed.kind === 'refused') {
         outcome = signed;
         return [];
