@@ -35,15 +35,27 @@ class TimedOut extends Error {
   readonly code = 'TIMEOUT';
 }
 
-/** One HTTP exchange. It throws unless a whole answer arrives in time. */
-export async function callProvider(call: ProviderCall): Promise<ProviderAnswer> {
-  const { method, json, timeoutMs } = call;
-  const url = new URL(call.url);
+/** Gives `work` a signal that aborts when its time is up. The timer ends with the work. */
+export async function withDeadline<Result>(
+  timeoutMs: number,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
   const deadline = new AbortController();
   const timer = setTimeout(() => {
     deadline.abort(new TimedOut());
   }, timeoutMs);
   try {
+    return await work(deadline.signal);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** One HTTP exchange. It throws unless a whole answer arrives in time. */
+export async function callProvider(call: ProviderCall): Promise<ProviderAnswer> {
+  const { method, json, timeoutMs } = call;
+  const url = new URL(call.url);
+  return withDeadline(timeoutMs, async (signal) => {
     const { statusCode, headers, body } = await agent.request({
       origin: url.origin,
       path: url.pathname + url.search,
@@ -51,12 +63,10 @@ export async function callProvider(call: ProviderCall): Promise<ProviderAnswer> 
       headers:
         json === undefined ? call.headers : { ...call.headers, 'content-type': 'application/json' },
       body: json === undefined ? call.text : JSON.stringify(json),
-      signal: deadline.signal,
+      signal,
     });
     return { status: statusCode, headers, json: parseOrUndefined(await body.text()) };
-  } finally {
-    clearTimeout(timer);
-  }
+  });
 }
 
 export function parseOrUndefined(text: string): unknown {

@@ -25,6 +25,11 @@ export function callerOf(request: Request): Caller {
   return request.caller;
 }
 
+/** The filter that keeps a merchant to its own rows. An operator sees everyone's. */
+export function ownedBy({ id, role }: Caller): { merchantId?: string } {
+  return role === 'merchant' ? { merchantId: id } : {};
+}
+
 /** Who is asking, and in which request. */
 export interface Call {
   caller: Caller;

@@ -1,10 +1,15 @@
 import type { ObjectLiteral, SelectQueryBuilder } from 'typeorm';
 import { IsId, IsInteger } from '../input/fields.js';
 
-const DEFAULT_LIMIT = 20;
+export const DEFAULT_LIMIT = 20;
+
+export function IsLimit(): PropertyDecorator {
+  const description = `How many to return. Default ${DEFAULT_LIMIT}.`;
+  return IsInteger({ min: 1, max: 100, optional: true, description });
+}
 
 export class PageQuery {
-  @IsInteger({ min: 1, max: 100, optional: true, description: 'How many to return. Default 20.' })
+  @IsLimit()
   limit?: number;
 
   @IsId({ optional: true, description: 'The `next_cursor` of the page before.' })
