@@ -1,8 +1,10 @@
 import { Module } from '@nestjs/common';
+import { AccountingModule } from '../accounting/accounting.module.js';
 import { ConnectionsModule } from '../connections/connections.module.js';
 import { IdempotencyModule } from '../idempotency/idempotency.module.js';
 import { PaymentsModule } from '../payments/payments.module.js';
 import { TimelineModule } from '../timeline/timeline.module.js';
+import { AccountingController } from './accounting.controller.js';
 import { AccountReader, AccountsController } from './accounts.controller.js';
 import { ActionsController } from './actions.controller.js';
 import { AuditController } from './audit.controller.js';
@@ -13,8 +15,9 @@ import { AdminPaymentsController } from './payments.controller.js';
 import { Search } from './search.js';
 
 @Module({
-  imports: [ConnectionsModule, IdempotencyModule, PaymentsModule, TimelineModule],
+  imports: [AccountingModule, ConnectionsModule, IdempotencyModule, PaymentsModule, TimelineModule],
   controllers: [
+    AccountingController,
     AccountsController,
     ActionsController,
     AdminPaymentsController,

@@ -1,4 +1,6 @@
 import { migrations } from '../../migrations/index.js';
+import { Adjustment } from '../accounting/adjustment.entity.js';
+import { Settlement } from '../accounting/settlement.entity.js';
 import { Case } from '../cases/case.entity.js';
 import { Connection } from '../connections/connection.entity.js';
 import { Event } from '../events/event.entity.js';
@@ -10,6 +12,17 @@ import type { Schema } from '../platform/database/database.js';
 import { AuditEntry } from '../timeline/audit-entry.entity.js';
 
 export const schema: Schema = {
-  entities: [ApiKey, AuditEntry, Case, Connection, Event, Merchant, Operation, Operator],
+  entities: [
+    Adjustment,
+    ApiKey,
+    AuditEntry,
+    Case,
+    Connection,
+    Event,
+    Merchant,
+    Operation,
+    Operator,
+    Settlement,
+  ],
   migrations,
 };

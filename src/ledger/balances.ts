@@ -10,6 +10,7 @@ import {
   FIRST_POSITION,
   LAST_POSITION,
   rowsOfTotals,
+  SAFE_POSITION,
   type Stretch,
 } from './ledger-sql.js';
 
@@ -52,9 +53,6 @@ const READ = `
   FROM ${BOOKS}, LATERAL (${totalsThrough(LAST_POSITION)}) total
   WHERE c.merchant_id = $1 AND ($2::text IS NULL OR c.id = $2)
   ORDER BY c.name, total.currency`;
-
-/** Nothing can still commit at or before this position, so a checkpoint there misses nothing. */
-const SAFE_POSITION = '(SELECT commit_watermark() - 1)';
 
 const BEHIND = `
   SELECT c.id FROM ${BOOKS}, LATERAL (${endOfFirst(1, sinceCheckpoint(SAFE_POSITION))}) next

@@ -6,6 +6,11 @@ import type { Account } from './postings.js';
 export const FIRST_POSITION = '0';
 export const LAST_POSITION = '9223372036854775807';
 
+/** Nothing can still commit at or before this position, so a reader that stops there skips nothing. */
+export const SAFE_POSITION = '(SELECT commit_watermark() - 1)';
+
+export const MOVES_BALANCE = `'balance' IN (from_account, to_account)`;
+
 /** What a row of `ledger_entries` adds to an account. */
 export function changeIn(account: Account): string {
   return `CASE '${account}' WHEN to_account THEN amount WHEN from_account THEN -amount ELSE 0 END`;

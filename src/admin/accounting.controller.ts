@@ -1,0 +1,121 @@
+import { Body, Controller, Get, Post, Res } from '@nestjs/common';
+import { ApiProduces, ApiTags } from '@nestjs/swagger';
+import type { Response } from 'express';
+import { Adjustments } from '../accounting/adjustments.js';
+import { balanceList } from '../accounting/balances.controller.js';
+import { PaymentEntries } from '../accounting/payment-entries.js';
+import { BooksFields, BooksQuery, CreateSettlement, FormatQuery } from '../accounting/requests.js';
+import { SettlementDownload } from '../accounting/settlement-download.js';
+import { Settlements } from '../accounting/settlements.js';
+import { Connection } from '../connections/connection.entity.js';
+import { Idempotent } from '../idempotency/idempotent.decorator.js';
+import { Balances } from '../ledger/balances.js';
+import { Access } from '../merchants/access.guard.js';
+import { Merchant } from '../merchants/merchant.entity.js';
+import { Database } from '../platform/database/database.js';
+import { CurrentCall, type Call } from '../platform/http/caller.js';
+import { found } from '../platform/http/problem.js';
+import { IsAmount, IsId, IsOneOf } from '../platform/input/fields.js';
+import { IdParam, ParsedQuery } from '../platform/input/parameters.js';
+import { IsReason } from './manual-action.js';
+import { TimelineQuery } from './payments.controller.js';
+
+class CreateAdjustment extends BooksFields {
+  @IsAmount()
+  amount!: string;
+
+  @IsOneOf(['in', 'out'], { description: '`in` raises the balance, and `out` lowers it.' })
+  direction!: 'in' | 'out';
+
+  @IsReason()
+  reason!: string;
+}
+
+class AdminBooksQuery extends BooksQuery {
+  @IsId({ prefix: 'mer', optional: true })
+  merchant_id?: string;
+}
+
+@ApiTags('Books')
+@Access('viewer')
+@Controller('admin')
+export class AccountingController {
+  constructor(
+    private readonly adjustments: Adjustments,
+    private readonly balances: Balances,
+    private readonly database: Database,
+    private readonly download: SettlementDownload,
+    private readonly entries: PaymentEntries,
+    private readonly settlements: Settlements,
+  ) {}
+
+  @Get('merchants/:id/balances')
+  async balancesOfMerchant(@IdParam('mer') id: string) {
+    found(await this.database.manager.findOneBy(Merchant, { id }), 'merchant');
+    return balanceList(await this.balances.ofMerchant(id));
+  }
+
+  @Get('connections/:id/balances')
+  async balancesOfConnection(@IdParam('con') id: string) {
+    const connection = await this.database.manager.findOneBy(Connection, { id });
+    return balanceList(await this.balances.ofConnection(found(connection, 'connection')));
+  }
+
+  @Get('payments/:id/ledger')
+  entriesOfPayment(@IdParam('pay') id: string, @ParsedQuery() { cursor }: TimelineQuery) {
+    return this.entries.of(id, cursor);
+  }
+
+  @Post('adjustments')
+  @Access('operator')
+  @Idempotent({
+    operation: 'adjustments.create',
+    request: CreateAdjustment,
+    resource: Adjustments,
+    key: 'required',
+    status: 201,
+  })
+  adjust(@CurrentCall() { caller }: Call, @Body() request: CreateAdjustment) {
+    const { connection_id: connectionId, amount, ...rest } = request;
+    const actor = caller.name;
+    return this.adjustments.make({ ...rest, connectionId, amount: BigInt(amount), actor });
+  }
+
+  @Get('adjustments')
+  listAdjustments(@ParsedQuery() filters: AdminBooksQuery) {
+    return this.adjustments.list(filters.merchant_id, filters);
+  }
+
+  @Get('adjustments/:id')
+  getAdjustment(@CurrentCall() { caller }: Call, @IdParam('adj') id: string) {
+    return this.adjustments.current(caller, id);
+  }
+
+  @Post('settlements')
+  @Access('operator')
+  @Idempotent({
+    operation: 'settlements.create',
+    request: CreateSettlement,
+    resource: Settlements,
+    key: 'optional',
+    status: 201,
+  })
+  settle(@Body() request: CreateSettlement) {
+    return this.settlements.close(request);
+  }
+
+  @Get('settlements')
+  listSettlements(@ParsedQuery() filters: AdminBooksQuery) {
+    return this.settlements.list(filters.merchant_id ?? null, filters);
+  }
+
+  @Get('settlements/:id')
+  @ApiProduces('application/json', 'text/csv')
+  getSettlement(
+    @IdParam('set') id: string,
+    @ParsedQuery() query: FormatQuery,
+    @Res() response: Response,
+  ) {
+    return this.download.send(id, query, response);
+  }
+}
