@@ -47,6 +47,12 @@ program
   .description('after a restore: look up every open operation before any send or cancel')
   .action(async () => (await import('./maintenance.js')).restored());
 
+program
+  .command('verify')
+  .description('audit the stored data; exits 1, with the ids, if anything is wrong')
+  .option('--json', 'print JSON')
+  .action(async (options: { json?: boolean }) => (await import('./verify.js')).runVerify(options));
+
 await program.parseAsync().catch((error: unknown) => {
   console.error(error instanceof StartupError ? `payonce: ${error.message}` : error);
   process.exit(1);
