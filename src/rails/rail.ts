@@ -127,6 +127,8 @@ export interface RailRecord extends Money {
   providerId: string;
   /** Our operation's id, where the provider keeps it. */
   operationId?: string;
+  /** For a refund, its charge's provider id. A look-up of that charge finds a provider's own refund. */
+  refundOf?: string;
   fee?: Money;
   at: Date;
 }
