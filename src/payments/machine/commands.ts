@@ -71,6 +71,10 @@ export function resolve(
   if (latest.kind === 'unknowable' && latest.unsettled) return { denied: latest.unsettled };
 
   const looked = observe(state, latest, 'look_up', context);
+  const hasNothing = latest.kind === 'absent' || latest.kind === 'repeatable';
+  if (resolution.outcome === 'completed' && hasNothing && !operation.progress.seen) {
+    return { denied: 'The rail shows that it has not happened.' };
+  }
   const denied = objection(looked, shownBy(looked, latest), resolution, context);
   if (denied !== undefined) return { denied };
 
@@ -134,8 +138,7 @@ function objection(
   if (holdsSequence(looked) || live.some(({ plan }) => plan.quietAt === undefined)) {
     return 'What was sent can still take effect. Cancel it instead.';
   }
-  if (wantsCompleted && !mayHaveEffect(looked))
-    return 'The rail has proved that it did not happen.';
+
   const quietAt = Math.max(...live.map(({ plan }) => plan.quietAt ?? 0));
   return now < quietAt
     ? `An attempt can take effect until ${new Date(quietAt).toISOString()}.`

@@ -31,7 +31,9 @@ export function lookLater({ operation }: State, context: Context): Verdict & { w
 export function lookBy(moment: number, state: State, context: Context): Verdict {
   const later = lookLater(state, context);
   const untilMs = moment - context.now;
-  return untilMs > 0 && untilMs < later.waitMs ? { ...later, waitMs: untilMs } : later;
+  if (untilMs <= 0 || untilMs >= later.waitMs) return later;
+  // What is learned then is new, so the waits start to grow again from the first.
+  return { progress: { lookWaitMs: undefined }, waitMs: untilMs };
 }
 
 export function sendLater({ operation }: State, context: Context, atLeastMs = 0): Verdict {
