@@ -6,9 +6,16 @@ import { World } from './world.js';
 fc.configureGlobal({ seed: 20270102, numRuns: 2500 });
 
 const oneOf = fc.constantFrom;
-const event = (type, fields = {}, weight = 1) => ({ weight, arbitrary: fc.record({ type: fc.constant(type), ...fields }) });
+const event = (type, fields = {}, weight = 1) => ({
+  weight,
+  arbitrary: fc.record({ type: fc.constant(type), ...fields }),
+});
 
-const setUps = fc.record({ provider: oneOf('plain', 'keyed'), held: oneOf(false, false, true), deadlineMs: oneOf(8_000, 1e9) });
+const setUps = fc.record({
+  provider: oneOf('plain', 'keyed'),
+  held: oneOf(false, false, true),
+  deadlineMs: oneOf(8_000, 1e9),
+});
 const histories = fc.array(
   fc.oneof(
     event(
@@ -35,7 +42,9 @@ function always(holds) {
     fc.property(setUps, histories, (setUp, history) => {
       const world = new World(setUp);
       const strays = Array(history.length).fill({ type: 'delayed request arrives' });
-      return [...history, ...strays].every((each) => (world.happen(each), holds(world, world.state.operation)));
+      return [...history, ...strays].every(
+        (each) => (world.happen(each), holds(world, world.state.operation)),
+      );
     }),
   );
 }
@@ -74,28 +83,49 @@ test('nothing is sent while it is held or paused, or for the first time after it
   });
 });
 
-test.each(['heard', 'lost'])('left alone, with answers %s, it ends in a final status or a case', (answer) => {
-  fc.assert(
-    fc.property(setUps, histories, (setUp, history) => {
-      const world = new World(setUp);
-      for (const each of history) world.happen(each);
-      world.paused = false;
-      for (let turn = 0; turn < 40; turn += 1) {
-        world.happen({ type: 'work', request: 'arrives', result: 'completed', answer });
-        world.happen({ type: 'provider decides', status: 'completed' });
-        world.now += 600_000;
-      }
-      const { status, progress } = world.state.operation;
-      return isFinal(status) || status === 'held' || (progress.concern !== undefined && (answer === 'lost' || world.keyed));
-    }),
-    { numRuns: 500 },
-  );
-});
+test.each(['heard', 'lost'])(
+  'left alone, with answers %s, it ends in a final status or a case',
+  (answer) => {
+    fc.assert(
+      fc.property(setUps, histories, (setUp, history) => {
+        const world = new World(setUp);
+        for (const each of history) world.happen(each);
+        world.paused = false;
+        for (let turn = 0; turn < 40; turn += 1) {
+          world.happen({ type: 'work', request: 'arrives', result: 'completed', answer });
+          world.happen({ type: 'provider decides', status: 'completed' });
+          world.now += 600_000;
+        }
+        const { status, progress } = world.state.operation;
+        return (
+          isFinal(status) ||
+          status === 'held' ||
+          (progress.concern !== undefined && (answer === 'lost' || world.keyed))
+        );
+      }),
+      { numRuns: 500 },
+    );
+  },
+);
 
 test('whatever a rail says, in any order, nothing is sent without proof and nothing fails without its word', () => {
   const money = oneOf({ amount: 1000n, currency: 'USD' }, { amount: 1n, currency: 'USD' });
-  const kinds = ['pending', 'confirmed', 'completed', 'declined', 'absent', 'repeatable', 'unclear', 'unknowable', 'refused'];
-  const observations = fc.record({ kind: oneOf(...kinds), money, asOf: fc.integer({ min: 990_000, max: 1_010_000 }) });
+  const kinds = [
+    'pending',
+    'confirmed',
+    'completed',
+    'declined',
+    'absent',
+    'repeatable',
+    'unclear',
+    'unknowable',
+    'refused',
+  ];
+  const observations = fc.record({
+    kind: oneOf(...kinds),
+    money,
+    asOf: fc.integer({ min: 990_000, max: 1_010_000 }),
+  });
   fc.assert(
     fc.property(fc.array(observations, { maxLength: 30 }), (list) => {
       const world = new World({ provider: 'plain', deadlineMs: 1e9 });

@@ -54,20 +54,31 @@ export class World {
   work(luck) {
     const step = nextStep(this.state, this.context);
     if (step.kind === 'expire') this.commit(expire(this.state, this.context));
-    if (step.kind === 'look_up') this.hear(luck.answer === 'heard' ? this.lookUp() : this.noise(luck), 'look_up');
+    if (step.kind === 'look_up')
+      this.hear(luck.answer === 'heard' ? this.lookUp() : this.noise(luck), 'look_up');
     if (step.kind !== 'attempt') return;
 
     const answerBy = this.now + TIMEOUT_MS;
-    const keyEnds = this.state.attempts.find(({ voidedAt }) => !voidedAt)?.plan.repeatableUntil ?? this.now + KEY_LIFE_MS;
-    const plan = this.keyed ? { answerBy, repeatableUntil: keyEnds } : { answerBy, expiry: answerBy, quietAt: answerBy };
-    const attempt = { number: this.state.attempts.length + 1, purpose: step.purpose, plan, voidedAt: null };
+    const keyEnds =
+      this.state.attempts.find(({ voidedAt }) => !voidedAt)?.plan.repeatableUntil ??
+      this.now + KEY_LIFE_MS;
+    const plan = this.keyed
+      ? { answerBy, repeatableUntil: keyEnds }
+      : { answerBy, expiry: answerBy, quietAt: answerBy };
+    const attempt = {
+      number: this.state.attempts.length + 1,
+      purpose: step.purpose,
+      plan,
+      voidedAt: null,
+    };
     this.commit(begin(this.state, attempt, undefined, this.context));
     if (step.purpose === 'presumed') return;
 
     const request = { attempt, sentAt: this.now, result: luck.result };
     if (luck.request === 'delayed') this.delayed.push(request);
     const answer = luck.request === 'arrives' ? this.receive(request) : undefined;
-    if (luck.answer !== 'worker dies') this.hear(answer && luck.answer === 'heard' ? answer : this.noise({}), attempt);
+    if (luck.answer !== 'worker dies')
+      this.hear(answer && luck.answer === 'heard' ? answer : this.noise({}), attempt);
   }
 
   hear(observation, source) {
@@ -80,7 +91,8 @@ export class World {
 
   receive({ attempt, sentAt, result }) {
     const refused = { kind: 'refused', retryable: result !== 'rejected', failure: FAILURE };
-    if (result === 'busy' || result === 'rejected' || this.now > (attempt.plan.expiry ?? Infinity)) return refused;
+    if (result === 'busy' || result === 'rejected' || this.now > (attempt.plan.expiry ?? Infinity))
+      return refused;
     const [first] = this.transfers;
     if (attempt.purpose === 'abandon') {
       if (!first) this.transfers.push({ status: 'abandoned' });
@@ -106,13 +118,17 @@ export class World {
       case 'delayed request arrives':
         return this.delayed.length > 0 && this.receive(this.delayed.shift());
       case 'provider decides':
-        return this.effects.filter(({ status }) => status === 'pending').forEach((each) => (each.status = event.status));
+        return this.effects
+          .filter(({ status }) => status === 'pending')
+          .forEach((each) => (each.status = event.status));
       case 'cancel':
         return this.commit(cancel(this.state, this.context));
       case 'approve':
         return this.commit(approve(this.state, this.context));
       case 'careless operator':
-        return this.commit(resolve(this.state, { outcome: event.outcome }, this.lookUp(), this.context));
+        return this.commit(
+          resolve(this.state, { outcome: event.outcome }, this.lookUp(), this.context),
+        );
       case 'pause':
         return (this.paused = !this.paused);
       case 'backup':
@@ -126,6 +142,9 @@ export class World {
   restore() {
     if (this.keyed || !this.backup || this.backup.operation.endedAt) return;
     const { operation, attempts } = this.backup;
-    this.state = { attempts, operation: { ...operation, progress: { ...operation.progress, restored: true } } };
+    this.state = {
+      attempts,
+      operation: { ...operation, progress: { ...operation.progress, restored: true } },
+    };
   }
 }

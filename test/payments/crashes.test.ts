@@ -95,7 +95,7 @@ withWorker(
     expect([provider.sends.length, provider.book.length]).toEqual([2, 1]);
     expect(
       (await system.admin.timeline(payment)).filter(
-        ({ evidence }) => evidence?.result === 'absent',
+        ({ kind, evidence }) => kind === 'observation' && evidence.result === 'absent',
       ),
     ).toHaveLength(1);
   },
