@@ -69,6 +69,10 @@ export function resolve(
   const { operation } = state;
   if (operation.status !== 'unknown') return { denied: `It is ${operation.status}, not unknown.` };
   if (latest.kind === 'unknowable' && latest.unsettled) return { denied: latest.unsettled };
+  const known = operation.providerId;
+  if (known !== null && (resolution.providerId ?? known) !== known) {
+    return { denied: `The rail knows it as ${known}. Leave provider_id out.` };
+  }
 
   const looked = observe(state, latest, 'look_up', context);
   const hasNothing = latest.kind === 'absent' || latest.kind === 'repeatable';
@@ -115,7 +119,7 @@ function shownBy({ before, operation }: Decision, latest: Observation): Seen | u
 function objection(
   looked: Decision,
   shown: Seen | undefined,
-  { outcome, settledAmount = looked.operation.amount }: Resolution,
+  { outcome, settledAmount }: Resolution,
   { now }: Context,
 ): string | undefined {
   const wantsCompleted = outcome === 'completed';
@@ -123,10 +127,15 @@ function objection(
     if (shown.amount === '0')
       return wantsCompleted ? 'The rail shows that nothing arrived.' : undefined;
     if (!wantsCompleted) return 'The rail shows it completed.';
-    const comparable = shown.currency === looked.operation.currency;
-    return comparable && shown.amount !== settledAmount.toString()
-      ? `The rail shows that ${shown.amount} moved. Send that as settled_amount.`
-      : undefined;
+    const { amount, currency } = looked.operation;
+    if (shown.currency !== currency) {
+      return settledAmount === undefined
+        ? `The rail shows that ${shown.amount} ${shown.currency} moved. Send its worth in ${currency} as settled_amount.`
+        : undefined;
+    }
+    return shown.amount === (settledAmount ?? amount).toString()
+      ? undefined
+      : `The rail shows that ${shown.amount} moved. Send that as settled_amount.`;
   }
   if (shown?.kind === 'declined' || shown?.kind === 'abandoned') {
     return wantsCompleted ? `The rail shows it ${shown.kind}.` : undefined;
