@@ -84,7 +84,7 @@ export class ActionsController {
   }
 
   @Action('payments', 'resolve', Resolve)
-  resolve(@CurrentCall() call: Call, @IdParam('pay') id: string, @Body() body: Resolve) {
+  async resolve(@CurrentCall() call: Call, @IdParam('pay') id: string, @Body() body: Resolve) {
     const { outcome, settled_amount, provider_id: providerId, reason } = body;
     if (outcome === 'failed' && settled_amount !== undefined) {
       throw Problem.invalid({
@@ -93,7 +93,13 @@ export class ActionsController {
       });
     }
     const settledAmount = settled_amount === undefined ? undefined : BigInt(settled_amount);
-    return this.actions.resolve(call, id, { outcome, settledAmount, providerId }, reason);
+    const plan = await this.actions.resolve(
+      call,
+      id,
+      { outcome, settledAmount, providerId },
+      reason,
+    );
+    return { ...plan, audit: { outcome, settled_amount, provider_id: providerId } };
   }
 
   @Action('refunds', 'resolve', Resolve)
@@ -102,7 +108,7 @@ export class ActionsController {
   }
 
   @Action('payments', 'refunds', ManualRefund)
-  refund(
+  async refund(
     @CurrentCall() call: Call,
     @IdParam('pay') id: string,
     @Body() body: ManualRefund,
@@ -112,6 +118,7 @@ export class ActionsController {
       did: 'made a refund',
       reason: body.reason,
     });
-    return this.acceptance.refund(call, id, body, [entry]);
+    const plan = await this.acceptance.refund(call, id, body, [entry]);
+    return { ...plan, audit: { payment_id: id, amount: body.amount } };
   }
 }

@@ -12,6 +12,7 @@ import { Database } from '../platform/database/database.js';
 import { CurrentCall, type Call, type Caller } from '../platform/http/caller.js';
 import { given, pageOf, PageQuery } from '../platform/http/page.js';
 import { found, Problem } from '../platform/http/problem.js';
+import { isId } from '../platform/ids.js';
 import { IsId, IsOneOf } from '../platform/input/fields.js';
 import { IdParam, ParsedQuery } from '../platform/input/parameters.js';
 import { appendTimeline, manualEntry } from '../timeline/timeline.js';
@@ -96,7 +97,7 @@ export class CasesController {
       const closing = { closedAt: new Date(), closedBy: caller.name, closeReason: reason };
       await manager.update(Case, { id }, closing);
 
-      const { merchantId, paymentId, kind } = item;
+      const { merchantId, paymentId, kind, subject } = item;
       const entries = [
         manualEntry(caller, { action: 'close_case', did: `closed its ${kind} case`, reason }),
       ];
@@ -104,7 +105,13 @@ export class CasesController {
       const writes =
         paymentId === null
           ? []
-          : [appendTimeline.of({ ...row, paymentId, operationId: paymentId })];
+          : [
+              appendTimeline.of({
+                ...row,
+                paymentId,
+                operationId: isId(subject, 'ref') ? subject : paymentId,
+              }),
+            ];
       return { resourceId: id, body: caseView(Object.assign(item, closing)), writes };
     };
   }
