@@ -2,6 +2,7 @@ import type { OpenRail, Rail } from './rail.js';
 
 /** Each rail, with its SDK, is loaded when a connection first uses it. */
 const RAILS = {
+  ethereum: () => import('./ethereum/ethereum-rail.js'),
   http: () => import('./http/http-rail.js'),
 } satisfies Record<string, () => Promise<{ open: OpenRail }>>;
 
