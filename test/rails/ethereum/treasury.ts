@@ -19,7 +19,7 @@ export function connectionTo(url, wallet, settings = {}) {
       ...settings,
     },
     limits: Object.fromEntries(
-      currencies.map((code) => [code, { daily_total: String(TOKEN_SUPPLY) }]),
+      currencies.map((code) => [code, { daily_total: String(10n * TOKEN_SUPPLY) }]),
     ),
   };
 }
