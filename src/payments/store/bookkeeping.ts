@@ -53,6 +53,14 @@ export function bookkeeping(before: Operation | undefined, after: Operation): Wr
       amount: rise(finalFee),
       currency: after.feeCurrency ?? currency,
     },
+    // A refund can give some of its charge's fee back.
+    {
+      type: 'fee',
+      fromAccount: 'fees',
+      toAccount: 'balance',
+      amount: -rise(finalFee),
+      currency: after.feeCurrency ?? currency,
+    },
   ];
   const source = { merchantId, connectionId, sourceId: id, at: updatedAt };
   const writes = postings
