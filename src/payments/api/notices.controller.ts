@@ -40,6 +40,7 @@ export class NoticesController {
     const operations = await manager.findBy(Operation, [
       { merchantId, connectionId, providerId: named },
       { merchantId, connectionId, id: named },
+      { merchantId, connectionId, reference: named },
     ]);
     await this.committer.commit(operations.map((operation) => wake(workOn(operation))));
     return { received: true };
