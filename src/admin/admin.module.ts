@@ -11,6 +11,7 @@ import { AuditController } from './audit.controller.js';
 import { CaseReader, CasesController } from './cases.controller.js';
 import { ConnectionReader } from './connection-reader.js';
 import { ConnectionsController } from './connections.controller.js';
+import { CredentialCheck } from './credential-check.js';
 import { AdminPaymentsController } from './payments.controller.js';
 import { Search } from './search.js';
 
@@ -25,6 +26,6 @@ import { Search } from './search.js';
     CasesController,
     ConnectionsController,
   ],
-  providers: [AccountReader, CaseReader, ConnectionReader, Search],
+  providers: [AccountReader, CaseReader, ConnectionReader, CredentialCheck, Search],
 })
 export class AdminModule {}

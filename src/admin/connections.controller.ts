@@ -18,6 +18,7 @@ import { given, pageOf, PageQuery, type Page } from '../platform/http/page.js';
 import { found, Problem } from '../platform/http/problem.js';
 import { IdParam, ParsedQuery } from '../platform/input/parameters.js';
 import { ConnectionReader } from './connection-reader.js';
+import { CredentialCheck } from './credential-check.js';
 import { ManualAction } from './manual-action.js';
 
 @ApiTags('Connections')
@@ -27,6 +28,7 @@ export class ConnectionsController {
   constructor(
     private readonly actions: Actions,
     private readonly connections: Connections,
+    private readonly credentials: CredentialCheck,
     private readonly database: Database,
     private readonly editor: ConnectionEditor,
     private readonly reader: ConnectionReader,
@@ -73,11 +75,11 @@ export class ConnectionsController {
     key: 'optional',
     status: 200,
   })
-  update(
+  async update(
     @CurrentCall() { caller }: Call,
     @IdParam('con') id: string,
     @Body() request: UpdateConnection,
-  ): Plan {
+  ): Promise<Plan> {
     if (caller.role !== 'admin' && (request.settings ?? request.limits ?? request.timezone)) {
       throw new Problem(
         403,
@@ -85,6 +87,7 @@ export class ConnectionsController {
         'An operator may only pause and resume. The rest needs an admin.',
       );
     }
+    if (request.settings) await this.credentials.verify(id, request.settings);
     return async (manager) => {
       const body = await this.editor.update(manager, id, request);
       const resumed = request.paused === false;

@@ -87,7 +87,7 @@ export class ConnectionEditor {
 }
 
 /** Another account's "not found" would pass for proof, and other decimals would change every amount. */
-function checkSameAccount(before: RailProfile, after: RailProfile): void {
+export function checkSameAccount(before: RailProfile, after: RailProfile): void {
   const sameAssets = [...before.assets].every(
     ([code, places]) =>
       after.assets.get(code) === places && after.assetIds?.get(code) === before.assetIds?.get(code),

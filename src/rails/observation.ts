@@ -34,7 +34,10 @@ interface Shown extends Common {
   providerId?: string;
   /** What the rail holds or delivered. It is compared with what was asked. */
   money?: Money;
-  /** Everything that the operation has cost so far, whether or not it succeeded. */
+  /**
+   * Everything that the operation has cost so far, whether or not it succeeded. A refund that
+   * gives a fee back has a negative one.
+   */
   fee?: Money;
   details?: Evidence;
 }
@@ -62,6 +65,8 @@ export interface Completed extends Shown {
   reversals?: Undoing[];
   /** All refunds so far that were made at the provider and not through us. */
   providerRefunds?: Undoing[];
+  /** Money has moved in a way that only an operator can put in the books. */
+  discrepancy?: string;
 }
 
 /** The rail's last word on the operation: no attempt moved the amount, and none ever will. */

@@ -1,6 +1,7 @@
 import { Agent, type Dispatcher } from 'undici';
 import { isStorableText } from '../platform/http/json-body.js';
 import { describeError } from '../platform/log.js';
+import { sha256 } from '../platform/secrets.js';
 import type { Unclear } from './observation.js';
 
 /** Far above any real page of results, and far below what would hurt the process. */
@@ -91,6 +92,11 @@ export function retryAfterMs(headers: ProviderAnswer['headers']): number | undef
   if (typeof value !== 'string') return undefined;
   const ms = /^\d+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
   return ms >= 0 ? Math.min(ms, MAX_RETRY_AFTER_MS) : undefined;
+}
+
+/** Tells one secret key from another, and may be shown. */
+export function credentialOf(secretKey: string): string {
+  return sha256(secretKey).toString('hex').slice(0, 16);
 }
 
 /** A provider's free text, made short and safe to store. */

@@ -26,6 +26,8 @@ export interface Transfer extends Order {
   providerId: string | null;
   /** It has completed here, so whatever undoes it now is a reversal and not a decline. */
   completed: boolean;
+  /** A reversal has been recorded against it. */
+  reversed: boolean;
   /** A look-up has shown its effect. A view of the rail that lacks it may only be older. */
   confirmed: boolean;
   /** A refund's reason. */
@@ -114,6 +116,11 @@ export interface RailProfile {
   concurrency: number;
   /** The provider account or network. New settings must give the same one. */
   account: string;
+  /**
+   * The fingerprint of a key that could belong to any account. Settings that give another are taken
+   * only once they can see one of the connection's payments.
+   */
+  credential?: string;
   /** The network and address that it signs for, which no other connection may use. */
   signer?: string;
   /** The settings that may be shown. */
@@ -173,7 +180,10 @@ export interface Rail {
   /** What the rail holds now, or undefined if it cannot say. */
   balances(): Promise<Money[] | undefined>;
 
-  /** The provider ids, or operation ids, that a provider's own webhook is about. Throws a `Problem` for a forgery. */
+  /**
+   * The provider ids, operation ids or references that a provider's own webhook is about. Throws a
+   * `Problem` for a forgery.
+   */
   readNotice?(notice: Notice): string[];
 
   /** For an operator: a signer's address and funds, and whatever blocks it. */

@@ -21,8 +21,10 @@ export function aftermath(state: State, observation: Observation, context: Conte
     return { ...done, alert: { kind: 'discrepancy', summary } };
   }
   if (operation.status !== 'completed' || observation.kind !== 'completed') return done;
+  const { discrepancy: summary } = observation;
+  const flagged: Verdict = summary ? { ...done, alert: { kind: 'discrepancy', summary } } : done;
   return both(
-    both(done, lateFee(operation, observation)),
+    both(flagged, lateFee(operation, observation)),
     reversals(operation, observation, context),
   );
 }

@@ -91,6 +91,7 @@ export class OperationStore {
       createdAt,
       providerId,
       completed: operation.status === 'completed',
+      reversed: operation.reversedAmount > 0n,
       confirmed: operation.status === 'confirmed',
       reason,
       refundOf,
