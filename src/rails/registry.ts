@@ -4,6 +4,7 @@ import type { OpenRail, Rail } from './rail.js';
 const RAILS = {
   ethereum: () => import('./ethereum/ethereum-rail.js'),
   http: () => import('./http/http-rail.js'),
+  toss: () => import('./toss/toss-rail.js'),
 } satisfies Record<string, () => Promise<{ open: OpenRail }>>;
 
 export type RailName = keyof typeof RAILS;
