@@ -3,6 +3,7 @@ import { AccountingModule } from '../accounting/accounting.module.js';
 import { ConnectionsModule } from '../connections/connections.module.js';
 import { IdempotencyModule } from '../idempotency/idempotency.module.js';
 import { PaymentsModule } from '../payments/payments.module.js';
+import { ReconciliationModule } from '../reconciliation/reconciliation.module.js';
 import { TimelineModule } from '../timeline/timeline.module.js';
 import { AccountingController } from './accounting.controller.js';
 import { AccountReader, AccountsController } from './accounts.controller.js';
@@ -13,10 +14,18 @@ import { ConnectionReader } from './connection-reader.js';
 import { ConnectionsController } from './connections.controller.js';
 import { CredentialCheck } from './credential-check.js';
 import { AdminPaymentsController } from './payments.controller.js';
+import { ReconciliationsController } from './reconciliations.controller.js';
 import { Search } from './search.js';
 
 @Module({
-  imports: [AccountingModule, ConnectionsModule, IdempotencyModule, PaymentsModule, TimelineModule],
+  imports: [
+    AccountingModule,
+    ConnectionsModule,
+    IdempotencyModule,
+    PaymentsModule,
+    ReconciliationModule,
+    TimelineModule,
+  ],
   controllers: [
     AccountingController,
     AccountsController,
@@ -25,6 +34,7 @@ import { Search } from './search.js';
     AuditController,
     CasesController,
     ConnectionsController,
+    ReconciliationsController,
   ],
   providers: [AccountReader, CaseReader, ConnectionReader, CredentialCheck, Search],
 })

@@ -9,6 +9,8 @@ import { Merchant } from '../merchants/merchant.entity.js';
 import { Operator } from '../merchants/operator.entity.js';
 import { Operation } from '../payments/operation.entity.js';
 import type { Schema } from '../platform/database/database.js';
+import { Discrepancy } from '../reconciliation/discrepancy.entity.js';
+import { Reconciliation } from '../reconciliation/reconciliation.entity.js';
 import { AuditEntry } from '../timeline/audit-entry.entity.js';
 
 export const schema: Schema = {
@@ -18,10 +20,12 @@ export const schema: Schema = {
     AuditEntry,
     Case,
     Connection,
+    Discrepancy,
     Event,
     Merchant,
     Operation,
     Operator,
+    Reconciliation,
     Settlement,
   ],
   migrations,

@@ -21,6 +21,7 @@ export class Config {
   readonly requestsPerSecond: number;
   /** The first wait before a retry or a look-up. Later waits grow from it. */
   readonly retryBaseMs: number;
+  readonly reconcileDaily: boolean;
   readonly logLevel: string;
 
   constructor(
@@ -39,6 +40,7 @@ export class Config {
       max: 1e9,
     });
     this.retryBaseMs = duration(env, 'PAYONCE_RETRY_BASE', '1s');
+    this.reconcileDaily = oneOf(env, 'PAYONCE_RECONCILE', ['daily', 'off'], 'daily') === 'daily';
     this.logLevel = oneOf(env, 'PAYONCE_LOG_LEVEL', LOG_LEVELS, 'info');
   }
 

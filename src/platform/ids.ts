@@ -7,6 +7,7 @@ export type IdPrefix =
   | 'case'
   | 'con'
   | 'del'
+  | 'dis'
   | 'evt'
   | 'key'
   | 'mer'

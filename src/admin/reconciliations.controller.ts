@@ -1,0 +1,124 @@
+import { Body, Controller, Get, Post, Req } from '@nestjs/common';
+import { ApiTags } from '@nestjs/swagger';
+import type { Request } from 'express';
+import { Connections } from '../connections/connections.js';
+import type { Outcome, Plan } from '../idempotency/idempotent-route.js';
+import { Idempotent } from '../idempotency/idempotent.decorator.js';
+import { Access } from '../merchants/access.guard.js';
+import { Database } from '../platform/database/database.js';
+import { CurrentCall, type Call } from '../platform/http/caller.js';
+import { given, pageOf, PageQuery } from '../platform/http/page.js';
+import { preferredWaitMs } from '../platform/http/prefer.js';
+import { Problem } from '../platform/http/problem.js';
+import { IsId, IsOneOf, IsText, IsTime } from '../platform/input/fields.js';
+import { IdParam, ParsedQuery } from '../platform/input/parameters.js';
+import {
+  Discrepancy,
+  DISCREPANCY_KINDS,
+  discrepancyView,
+  type DiscrepancyKind,
+} from '../reconciliation/discrepancy.entity.js';
+import { ReconciliationReader } from '../reconciliation/reconciliation-reader.js';
+import {
+  Reconciliation,
+  reconciliationView,
+  RUN_STATUSES,
+  type RunStatus,
+} from '../reconciliation/reconciliation.entity.js';
+import { newRun, start } from '../reconciliation/run-writes.js';
+
+const optional = true;
+
+class CreateReconciliation {
+  @IsId({ prefix: 'con' })
+  connection_id!: string;
+
+  @IsTime()
+  from!: Date;
+
+  @IsTime({ description: 'Excluded.' })
+  to!: Date;
+
+  @IsText({ max: 1000, optional, description: 'For the audit log.' })
+  reason?: string;
+}
+
+class ReconciliationQuery extends PageQuery {
+  @IsId({ prefix: 'con', optional })
+  connection_id?: string;
+
+  @IsId({ prefix: 'mer', optional })
+  merchant_id?: string;
+
+  @IsOneOf(RUN_STATUSES, { optional })
+  status?: RunStatus;
+}
+
+class DiscrepancyQuery extends PageQuery {
+  @IsOneOf(DISCREPANCY_KINDS, { optional })
+  kind?: DiscrepancyKind;
+}
+
+@ApiTags('Reconciliation')
+@Access('viewer')
+@Controller('admin')
+export class ReconciliationsController {
+  constructor(
+    private readonly connections: Connections,
+    private readonly database: Database,
+    private readonly reader: ReconciliationReader,
+  ) {}
+
+  @Post('reconciliations')
+  @Access('operator')
+  @Idempotent({
+    operation: 'reconciliations.create',
+    request: CreateReconciliation,
+    resource: ReconciliationReader,
+    key: 'optional',
+    status: 201,
+  })
+  async create(@Body() { connection_id, from, to }: CreateReconciliation): Promise<Plan> {
+    if (to <= from) throw Problem.invalid({ field: 'to', detail: 'must be later than from.' });
+    return started(newRun(await this.connections.get(connection_id), 'rail', { from, to }));
+  }
+
+  @Get('reconciliations')
+  list(@ParsedQuery() filters: ReconciliationQuery) {
+    const { connection_id: connectionId, merchant_id: merchantId, status } = filters;
+    const query = this.database.manager
+      .createQueryBuilder(Reconciliation, 'r')
+      .where(given({ connectionId, merchantId, status }));
+    return pageOf(query, filters, reconciliationView);
+  }
+
+  @Get('reconciliations/:id')
+  get(@CurrentCall() { caller }: Call, @IdParam('rec') id: string, @Req() request: Request) {
+    return this.reader.awaited(caller, id, preferredWaitMs(request) ?? 0);
+  }
+
+  @Get('reconciliations/:id/discrepancies')
+  async discrepancies(
+    @CurrentCall() { caller }: Call,
+    @IdParam('rec') id: string,
+    @ParsedQuery() filters: DiscrepancyQuery,
+  ) {
+    // A run that does not exist must not look like a clean one.
+    const { id: reconciliationId } = await this.reader.current(caller, id);
+    const query = this.database.manager
+      .createQueryBuilder(Discrepancy, 'd')
+      .where(given({ reconciliationId, kind: filters.kind }));
+    return pageOf(query, filters, discrepancyView);
+  }
+}
+
+function started(run: Reconciliation): Outcome {
+  const body = reconciliationView(run);
+  return {
+    resourceId: run.id,
+    body,
+    writes: start(run),
+    location: `/admin/reconciliations/${run.id}`,
+    audit: { connection_id: body.connection_id, from: body.from, to: body.to },
+  };
+}
