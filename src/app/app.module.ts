@@ -8,6 +8,7 @@ import type { Config } from '../platform/config.js';
 import type { Database } from '../platform/database/database.js';
 import { ProblemFilter } from '../platform/http/problem.filter.js';
 import { PlatformModule } from '../platform/platform.module.js';
+import { WebhooksModule } from '../webhooks/webhooks.module.js';
 import { HealthController } from './health.controller.js';
 
 @Module({})
@@ -20,6 +21,7 @@ export class AppModule {
         PlatformModule.register(config, database),
         MerchantsModule,
         PaymentsModule,
+        WebhooksModule,
         AccountingModule,
         AdminModule,
       ],

@@ -12,6 +12,8 @@ import type { Schema } from '../platform/database/database.js';
 import { Discrepancy } from '../reconciliation/discrepancy.entity.js';
 import { Reconciliation } from '../reconciliation/reconciliation.entity.js';
 import { AuditEntry } from '../timeline/audit-entry.entity.js';
+import { DeliveryAttempt } from '../webhooks/delivery-attempt.entity.js';
+import { Endpoint } from '../webhooks/endpoint.entity.js';
 
 export const schema: Schema = {
   entities: [
@@ -21,6 +23,8 @@ export const schema: Schema = {
     Case,
     Connection,
     Discrepancy,
+    DeliveryAttempt,
+    Endpoint,
     Event,
     Merchant,
     Operation,

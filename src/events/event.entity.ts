@@ -32,3 +32,8 @@ export class Event {
   /** The JSON text that is signed and sent. */
   @Column('text') body!: string;
 }
+
+/** The API shows exactly what a webhook carries. */
+export function eventView({ body }: Event): object {
+  return JSON.parse(body) as object;
+}

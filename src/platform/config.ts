@@ -1,3 +1,4 @@
+import ipaddr from 'ipaddr.js';
 import ms, { type StringValue } from 'ms';
 import { StartupError } from './startup-error.js';
 
@@ -5,6 +6,11 @@ export const ROLES = ['api', 'relay', 'worker'] as const;
 export type Role = (typeof ROLES)[number];
 
 export type Environment = Readonly<Record<string, string | undefined>>;
+
+export type AddressRange = ReturnType<typeof ipaddr.parseCIDR>;
+
+/** Eleven attempts in about three days. The first retries are quick, for a receiver's restart. */
+const WEBHOOK_SCHEDULE = '5s,30s,5m,30m,2h,5h,10h,14h,20h,20h';
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error', 'silent'];
 const SECRET_KEY = /^[A-Za-z0-9+/]{43}=?$/;
@@ -23,6 +29,7 @@ export class Config {
   readonly retryBaseMs: number;
   readonly reconcileDaily: boolean;
   readonly logLevel: string;
+  readonly webhooks: ReturnType<typeof webhookSettings>;
 
   constructor(
     private readonly env: Environment,
@@ -42,6 +49,7 @@ export class Config {
     this.retryBaseMs = duration(env, 'PAYONCE_RETRY_BASE', '1s');
     this.reconcileDaily = oneOf(env, 'PAYONCE_RECONCILE', ['daily', 'off'], 'daily') === 'daily';
     this.logLevel = oneOf(env, 'PAYONCE_LOG_LEVEL', LOG_LEVELS, 'info');
+    this.webhooks = webhookSettings(env);
   }
 
   /** The current key, then earlier ones. Read on demand, since migrations need none. */
@@ -56,6 +64,33 @@ export class Config {
         return Buffer.from(key.trim(), 'base64');
       });
   }
+}
+
+function webhookSettings(env: Environment) {
+  return {
+    scheduleMs: list(env, 'PAYONCE_WEBHOOK_SCHEDULE', WEBHOOK_SCHEDULE, parseDuration),
+    allowed: list(env, 'PAYONCE_WEBHOOK_ALLOW', '', parseRange),
+    timeoutMs: duration(env, 'PAYONCE_WEBHOOK_TIMEOUT', '15s'),
+    disableAfterMs: duration(env, 'PAYONCE_WEBHOOK_DISABLE_AFTER', '3d'),
+  };
+}
+
+function list<Item>(
+  env: Environment,
+  name: string,
+  fallback: string,
+  parse: (name: string, value: string) => Item,
+): Item[] {
+  const values = (text(env, name) ?? fallback).split(',').map((value) => value.trim());
+  return values.filter((value) => value !== '').map((value) => parse(name, value));
+}
+
+/** Short forms are refused: the parser would read 10/8 as 0.0.0.10/8. */
+function parseRange(name: string, value: string): AddressRange {
+  if (ipaddr.IPv4.isValidCIDRFourPartDecimal(value) || ipaddr.IPv6.isValidCIDR(value)) {
+    return ipaddr.parseCIDR(value);
+  }
+  throw new StartupError(`${name} must be ranges like 10.0.0.0/8 or ::1/128, not "${value}".`);
 }
 
 export function text(env: Environment, name: string): string | undefined {
