@@ -5,6 +5,7 @@ const RAILS = {
   ethereum: () => import('./ethereum/ethereum-rail.js'),
   http: () => import('./http/http-rail.js'),
   toss: () => import('./toss/toss-rail.js'),
+  stripe: () => import('./stripe/stripe-rail.js'),
 } satisfies Record<string, () => Promise<{ open: OpenRail }>>;
 
 export type RailName = keyof typeof RAILS;
