@@ -67,6 +67,11 @@ export class Committer {
     }
   }
 
+  /** Writes ahead inside a `commitAfter`, for more rows than one statement should carry. */
+  async writeIn(manager: EntityManager, rows: Change): Promise<void> {
+    await this.execute([rows], LOCK_PATIENCE_MS, manager);
+  }
+
   /** Says whether a change would be admitted, after waiting as it would. Nothing is stored. */
   async rehearse(change: Change): Promise<Admitted> {
     const giveUpAt = Date.now() + LOCK_PATIENCE_MS;
