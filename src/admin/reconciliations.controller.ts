@@ -1,10 +1,11 @@
 import { Body, Controller, Get, Post, Req } from '@nestjs/common';
-import { ApiTags } from '@nestjs/swagger';
+import { ApiBody, ApiConsumes, ApiQuery, ApiTags } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { Connections } from '../connections/connections.js';
 import type { Outcome, Plan } from '../idempotency/idempotent-route.js';
 import { Idempotent } from '../idempotency/idempotent.decorator.js';
 import { Access } from '../merchants/access.guard.js';
+import { Committer } from '../platform/database/committer.js';
 import { Database } from '../platform/database/database.js';
 import { CurrentCall, type Call } from '../platform/http/caller.js';
 import { given, pageOf, PageQuery } from '../platform/http/page.js';
@@ -25,7 +26,16 @@ import {
   RUN_STATUSES,
   type RunStatus,
 } from '../reconciliation/reconciliation.entity.js';
+import { pageWriter } from '../reconciliation/records.js';
 import { newRun, start } from '../reconciliation/run-writes.js';
+import { BATCH } from '../reconciliation/stages/step.js';
+import { readStatement } from '../reconciliation/statements/statement.js';
+import {
+  essenceOf,
+  readUpload,
+  StatementOptions,
+  StatementUpload,
+} from '../reconciliation/statements/upload.js';
 
 const optional = true;
 
@@ -64,6 +74,7 @@ class DiscrepancyQuery extends PageQuery {
 @Controller('admin')
 export class ReconciliationsController {
   constructor(
+    private readonly committer: Committer,
     private readonly connections: Connections,
     private readonly database: Database,
     private readonly reader: ReconciliationReader,
@@ -81,6 +92,39 @@ export class ReconciliationsController {
   async create(@Body() { connection_id, from, to }: CreateReconciliation): Promise<Plan> {
     if (to <= from) throw Problem.invalid({ field: 'to', detail: 'must be later than from.' });
     return started(newRun(await this.connections.get(connection_id), 'rail', { from, to }));
+  }
+
+  @Post('connections/:id/statements')
+  @Access('operator')
+  @ApiConsumes('text/csv')
+  @ApiBody({ schema: { type: 'string', format: 'binary' } })
+  @ApiQuery({ type: StatementOptions })
+  @Idempotent({
+    operation: 'statements.create',
+    request: StatementUpload,
+    resource: ReconciliationReader,
+    key: 'optional',
+    status: 201,
+    read: readUpload,
+    essence: essenceOf,
+  })
+  async importStatement(
+    @IdParam('con') id: string,
+    @Body() upload: StatementUpload,
+  ): Promise<Plan> {
+    const connection = await this.connections.get(id);
+    const { records, period } = await readStatement(upload, connection);
+    const run = newRun(connection, 'statement', period);
+    run.currency = upload.currency ?? null;
+    run.progress.records = records.length;
+    // The rows commit with the run and its key, so a statement is never half imported.
+    return async (manager) => {
+      const write = pageWriter(run.id);
+      for (let first = 0; first < records.length; first += BATCH) {
+        await this.committer.writeIn(manager, records.slice(first, first + BATCH).map(write));
+      }
+      return started(run);
+    };
   }
 
   @Get('reconciliations')

@@ -51,7 +51,7 @@ export function lifeOf({ createdAt, endedAt }: Ours): Window {
 
 /** The other side has a fee that we have not heard of. A look-up may bring it. */
 export function lacksFee({ ours, records }: Pair): boolean {
-  const isCharged = (record: Theirs) => hasEffect(record) && (record.feeAmount ?? 0n) > 0n;
+  const isCharged = (record: Theirs) => hasEffect(record) && (record.feeAmount ?? 0n) !== 0n;
   return ours.status === 'completed' && ours.feeAmount === null && records.some(isCharged);
 }
 
@@ -143,6 +143,8 @@ function amountMismatch(ours: Ours, record: Theirs): Finding | undefined {
 function feeMismatch(ours: Ours, record: Theirs): Finding | undefined {
   const [here, there] = [feeOf(ours), feeOf(record)];
   if (!here || !there || money(here) === money(there)) return undefined;
+  // A statement does not tell a fee that was given back from one that was taken.
+  if (record.line !== null && here.amount === -there.amount) return undefined;
   const summary = `The ${ours.kind}'s fee is ${money(here)} here, but ${money(there)} at the provider (in smallest units).`;
   return about(ours, record, 'amount_mismatch', summary);
 }

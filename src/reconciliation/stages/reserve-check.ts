@@ -41,11 +41,12 @@ const LEEWAY = `
                      CASE WHEN ended OR kind <> 'charge' THEN amount ELSE 0 END AS below
     FROM moving
     UNION ALL
-    SELECT fee_currency, CASE WHEN ended THEN fee_amount ELSE 0 END, fee_amount
+    SELECT fee_currency, CASE WHEN ended OR fee_amount < 0 THEN abs(fee_amount) ELSE 0 END,
+                         CASE WHEN ended OR fee_amount > 0 THEN abs(fee_amount) ELSE 0 END
     FROM moving WHERE fee_amount IS NOT NULL
     UNION ALL
     SELECT fee_currency, 0, max(fee_amount) * ${FEE_HEADROOM} * (SELECT operations FROM unpriced)
-    FROM latest WHERE fee_amount IS NOT NULL GROUP BY fee_currency
+    FROM latest WHERE fee_amount > 0 GROUP BY fee_currency
   ) parts GROUP BY currency`;
 
 /** How far above and below the ledger's balance traffic could have put the rail's. */
