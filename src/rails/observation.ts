@@ -27,6 +27,8 @@ export interface Undoing {
 interface Common {
   evidence?: Evidence;
   fault?: ConnectionFault;
+  /** For a completed operation: there will be more to learn after this long, such as its fee. */
+  lookAgainMs?: number;
 }
 
 /** What a rail shows of the operation's own object. */

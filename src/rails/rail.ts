@@ -28,6 +28,8 @@ export interface Transfer extends Order {
   completed: boolean;
   /** A reversal has been recorded against it. */
   reversed: boolean;
+  /** Its fee is known, so a rail that must search for one need not. */
+  hasFee: boolean;
   /** A look-up has shown its effect. A view of the rail that lacks it may only be older. */
   confirmed: boolean;
   /** A refund's reason. */

@@ -15,7 +15,11 @@ export function aftermath(state: State, observation: Observation, context: Conte
     return both(lookLater(state, context), { routine: true, progress: { silences } });
   }
 
-  const done = { routine: true, progress: { silences: undefined, lookWaitMs: undefined } };
+  const done = {
+    routine: true,
+    waitMs: observation.lookAgainMs,
+    progress: { silences: undefined, lookWaitMs: undefined },
+  };
   if (contradicts(operation, observation)) {
     const summary = `It is ${operation.status} here, but the rail shows it ${observation.kind}.`;
     return { ...done, alert: { kind: 'discrepancy', summary } };

@@ -95,7 +95,11 @@ function sighted(state: State, sighting: Sighting, source: Source, context: Cont
 
   switch (sighting.kind) {
     case 'completed':
-      return both(shown, { status: 'completed', facts: { settledAmount: operation.amount } });
+      return both(shown, {
+        status: 'completed',
+        facts: { settledAmount: operation.amount },
+        waitMs: sighting.lookAgainMs,
+      });
     case 'declined':
       return both(shown, ended({ status: 'failed', failure: sighting.failure }));
     case 'abandoned':

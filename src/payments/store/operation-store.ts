@@ -92,6 +92,7 @@ export class OperationStore {
       providerId,
       completed: operation.status === 'completed',
       reversed: operation.reversedAmount > 0n,
+      hasFee: operation.feeAmount !== null,
       confirmed: operation.status === 'confirmed',
       reason,
       refundOf,

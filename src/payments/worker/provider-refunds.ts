@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
+import { enqueue } from '../../outbox/outbox-writes.js';
 import { Committer } from '../../platform/database/committer.js';
 import { Database } from '../../platform/database/database.js';
 import type { Undoing } from '../../rails/observation.js';
 import { newOperation } from '../new-operation.js';
 import { Operation } from '../operation.entity.js';
 import type { Loaded } from '../store/operation-store.js';
+import { workOn } from '../store/operation-writes.js';
 import { Recorder } from '../store/recorder.js';
 
 /** Refunds that were made in a provider's own dashboard. */
@@ -50,9 +52,11 @@ export class ProviderRefunds {
         amount: amount.toString(),
         currency,
       };
-      await this.committer.commit(
-        this.recorder.acceptance(refund, [{ kind: 'observation', summary, evidence }]),
-      );
+      await this.committer.commit([
+        ...this.recorder.acceptance(refund, [{ kind: 'observation', summary, evidence }]),
+        // A look-up of its own brings its fee.
+        enqueue(workOn(refund)),
+      ]);
     }
     return fresh.length > 0;
   }

@@ -22,9 +22,10 @@ import { LOOK_UP_GAP_MS, lookUps, type Step } from './step.js';
 const LOOK_UP_PATIENCE = 60;
 const LOOK_UP_POLL_MS = 500;
 
+// A look-up that a rail has put off until tomorrow is not one of the run's.
 const LOOK_UPS_LEFT = `
   SELECT FROM outbox w JOIN operations o USING (id, merchant_id)
-  WHERE w.lane = $1 AND o.status = 'completed' LIMIT 1`;
+  WHERE w.lane = $1 AND o.status = 'completed' AND (w.lease IS NOT NULL OR w.due_at < $2) LIMIT 1`;
 
 /**
  * Compares twice. The first look only sets aside what is in doubt. The run then gathers what could
@@ -83,7 +84,10 @@ export class Comparer {
     const waitMs = Math.min(retryBaseMs * 2, LOOK_UP_POLL_MS);
     const patienceMs = progress.lookUps * LOOK_UP_GAP_MS + retryBaseMs * LOOK_UP_PATIENCE;
     if (progress.lookUps === 0 || progress.steps * waitMs > patienceMs) return { more: false };
-    const left = await this.database.query(LOOK_UPS_LEFT, [laneOfConnection(connectionId)]);
+    const left = await this.database.query(LOOK_UPS_LEFT, [
+      laneOfConnection(connectionId),
+      new Date(Date.now() + patienceMs),
+    ]);
     return left.length > 0 ? { more: true, waitMs } : { more: false };
   }
 
