@@ -6,10 +6,11 @@ import type { Repeatable, Sighting, Undoing } from '../observation.js';
 import type { Transfer } from '../rail.js';
 import { confirmFailure } from './errors.js';
 import { wasPaid, type Payment } from './payment-reading.js';
+import type { Dated } from './settlements.js';
 
-export function chargeShown(payment: Payment, transfer: Transfer): Sighting | Repeatable {
+export function chargeShown(payment: Payment, transfer: Transfer): Dated<Sighting | Repeatable> {
   const { paymentKey: providerId, status, total: money, details, virtualAccount } = payment;
-  const shown = { providerId, money, details };
+  const shown = { providerId, money, details, at: payment.approvedAt };
   if (wasPaid(payment) && transfer.reversed) {
     // It has been taken off once, so a cancel that follows must not take it off again.
     const discrepancy = `Its deposit was withdrawn, and Toss now shows it ${status}. If the buyer has deposited again, add an adjustment.`;

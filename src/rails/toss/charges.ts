@@ -1,4 +1,4 @@
-import type { Observation, Refused } from '../observation.js';
+import type { Refused } from '../observation.js';
 import type { Attempt, Prepared, Purpose, Transfer } from '../rail.js';
 import { toTossAmount } from './amounts.js';
 import { freshKey, keyHasChanged, liveAttempts, planAttempt } from './attempts.js';
@@ -15,6 +15,7 @@ import {
 } from './errors.js';
 import { sourceOf } from './inputs.js';
 import { cancelReason, wasPaid, type Payment } from './payment-reading.js';
+import type { Dated } from './settlements.js';
 import type { TossApi } from './toss-api.js';
 
 /** It opens when the buyer authenticates, which is before the payment is accepted here. */
@@ -50,7 +51,7 @@ export class Charges {
     };
   }
 
-  async send(transfer: Transfer, attempt: Attempt): Promise<Observation> {
+  async send(transfer: Transfer, attempt: Attempt): Promise<Dated> {
     if (attempt.purpose === 'abandon') return this.closeAccount(transfer, attempt);
     const body = { ...sourceOf(transfer), amount: toTossAmount(transfer) };
     const reply = await this.api.confirm(attempt, body);
@@ -58,7 +59,7 @@ export class Charges {
     return { ...observe(reply.payment, transfer), evidence: reply.evidence };
   }
 
-  async lookUp(transfer: Transfer): Promise<Observation> {
+  async lookUp(transfer: Transfer): Promise<Dated> {
     if (!transfer.completed && liveAttempts(transfer).length === 0) {
       // Whatever has become of the payment key since is the doing of another payment.
       return never('provider_unavailable', 'Toss applied none of its attempts.');
@@ -104,7 +105,7 @@ export class Charges {
   }
 
   /** It names no refund account, so Toss refuses it if the deposit has just arrived. */
-  private async closeAccount(transfer: Transfer, attempt: Attempt): Promise<Observation> {
+  private async closeAccount(transfer: Transfer, attempt: Attempt): Promise<Dated> {
     const { paymentKey } = sourceOf(transfer);
     const body = { cancelReason: cancelReason('입금 전 취소', transfer.id) };
     const reply = await this.api.cancel(attempt, paymentKey, body);
@@ -140,7 +141,7 @@ function unfitness(payment: Payment, transfer: Transfer): Refused | undefined {
   return undefined;
 }
 
-function observe(payment: Payment, transfer: Transfer): Observation {
+function observe(payment: Payment, transfer: Transfer): Dated {
   const isApproved = wasPaid(payment) || payment.status === 'WAITING_FOR_DEPOSIT';
   if (!isApproved || !isForeign(payment, transfer)) return chargeShown(payment, transfer);
   return liveAttempts(transfer, 'execute').length === 0

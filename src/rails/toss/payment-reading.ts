@@ -38,6 +38,7 @@ export interface Cancel {
   transactionKey: string;
   money: Money;
   status: string;
+  at: Date | undefined;
   reason: string | undefined;
   /** The operation that it was made for, if payonce made it. */
   operationId: string | undefined;
@@ -134,6 +135,7 @@ function readCancel(json: unknown, currency: string): Cancel | undefined {
     transactionKey,
     money,
     status: providerText(fields.cancelStatus) ?? 'DONE',
+    at: parseTime(fields.canceledAt),
     reason,
     operationId: isId(tag) ? tag : undefined,
   };

@@ -5,6 +5,7 @@ import { freshKey, keyHasChanged, liveAttempts, planAttempt } from './attempts.j
 import { aboutKnownPayment, cancelFailure, judge, never, notNow, unclear } from './errors.js';
 import { optionsOf, sourceOf } from './inputs.js';
 import { cancelReason, wasPaid, type Cancel, type Payment } from './payment-reading.js';
+import type { Dated } from './settlements.js';
 import type { TossApi } from './toss-api.js';
 
 /** Toss keeps an idempotency key for 15 days. */
@@ -51,7 +52,7 @@ export class Refunds {
     return { kind: 'prepared', plan: planAttempt(this.api, KEY_IN_FORCE_MS, notes) };
   }
 
-  async send(transfer: Transfer, attempt: Attempt): Promise<Observation> {
+  async send(transfer: Transfer, attempt: Attempt): Promise<Dated> {
     if (attempt.plan.notes?.already_made) return this.lookUp(transfer);
     const reply = await this.api.cancel(attempt, paymentKeyOf(transfer), bodyOf(transfer, attempt));
     if (reply.payment) {
@@ -65,7 +66,7 @@ export class Refunds {
     return this.afterRefusal(transfer, verdict);
   }
 
-  async lookUp(transfer: Transfer): Promise<Observation> {
+  async lookUp(transfer: Transfer): Promise<Dated> {
     const reply = await this.api.read(paymentKeyOf(transfer));
     if (!reply.payment) return unclear(aboutKnownPayment(reply));
     const { payment, evidence } = reply;
@@ -73,7 +74,7 @@ export class Refunds {
   }
 
   /** "Already canceled" and its like may be our own doing, so the payment has the last word. */
-  private async afterRefusal(transfer: Transfer, refusal: Refused): Promise<Observation> {
+  private async afterRefusal(transfer: Transfer, refusal: Refused): Promise<Dated> {
     const reply = await this.api.read(paymentKeyOf(transfer));
     if (!reply.payment) return unclear(reply);
     const shown = refundShown(reply.payment, transfer);
@@ -138,10 +139,10 @@ function cancelFor({ id, providerId }: Transfer, { cancels }: Payment): Cancel |
   return cancels.find((each) => each.operationId === id || each.transactionKey === providerId);
 }
 
-function refundShown(payment: Payment, transfer: Transfer): Sighting | undefined {
+function refundShown(payment: Payment, transfer: Transfer): Dated<Sighting> | undefined {
   const cancel = cancelFor(transfer, payment);
   if (!cancel) return undefined;
-  const { transactionKey: providerId, money, status } = cancel;
+  const { transactionKey: providerId, money, status, at } = cancel;
   if (status === 'ABORTED') {
     const detail = 'Toss could not complete the cancel.';
     return { kind: 'declined', providerId, failure: { code: 'rejected_by_provider', detail } };
@@ -152,5 +153,5 @@ function refundShown(payment: Payment, transfer: Transfer): Sighting | undefined
   const bounced = payment.virtualAccount?.refundFailed && payment.cancels.length === 1;
   const reason = "The buyer's bank did not take the refund.";
   const reversals = bounced ? [{ providerId, amount: money.amount, reason }] : undefined;
-  return { kind: 'completed', providerId, money, reversals };
+  return { kind: 'completed', providerId, money, reversals, at };
 }

@@ -15,6 +15,9 @@ import { fieldsOf, readPayment, type Payment } from './payment-reading.js';
 const DEFAULT_BASE_URL = 'https://api.tosspayments.com';
 /** What Toss advises for a payment, and the least that it asks for a list. */
 const ADVISED_TIMEOUT_MS = 60_000;
+const KOREA_OFFSET_MS = 9 * 3_600_000;
+
+export const PAGE_SIZE = 1_000;
 
 const KEY_FAULTS = [
   'UNAUTHORIZED_KEY',
@@ -89,6 +92,11 @@ export class TossApi {
     };
     return callProvider({ method: 'POST', url: this.baseUrl + path, headers, json, timeoutMs });
   }
+}
+
+/** Toss's lists take Korean time, to the second and with no offset. */
+export function inKorea(time: Date): string {
+  return new Date(time.getTime() + KOREA_OFFSET_MS).toISOString().slice(0, 19);
 }
 
 function pathOf(paymentKey: string): string {

@@ -6,6 +6,7 @@ import { Charges } from './charges.js';
 import { checkOrder, TossSettings } from './inputs.js';
 import { fieldsOf } from './payment-reading.js';
 import { Refunds } from './refunds.js';
+import { Settlements } from './settlements.js';
 import { TossApi } from './toss-api.js';
 
 /**
@@ -21,7 +22,8 @@ export const open: OpenRail = (plain) => {
   const settings = parse(TossSettings, plain, 'settings.');
   const livemode = settings.secret_key.startsWith('live_');
   const api = new TossApi(settings);
-  const book = new Book(api);
+  const settlements = new Settlements(api, livemode);
+  const book = new Book(api, settlements);
   const charges = new Charges(api);
   const refunds = new Refunds(api);
   const handlerOf = ({ kind }: Transfer) => (kind === 'refund' ? refunds : charges);
@@ -42,8 +44,10 @@ export const open: OpenRail = (plain) => {
     },
     check: checkOrder,
     prepare: (transfer, purpose) => handlerOf(transfer).prepare(transfer, purpose),
-    send: (transfer, attempt) => handlerOf(transfer).send(transfer, attempt),
-    lookUp: (transfer) => handlerOf(transfer).lookUp(transfer),
+    send: async (transfer, attempt) =>
+      settlements.withFee(transfer, await handlerOf(transfer).send(transfer, attempt)),
+    lookUp: async (transfer) =>
+      settlements.withFee(transfer, await handlerOf(transfer).lookUp(transfer)),
     list: (period, cursor) => book.page(period, cursor),
     balances: () => Promise.resolve(undefined),
     readNotice,
