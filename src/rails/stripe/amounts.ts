@@ -64,7 +64,12 @@ export function readFee(
   transaction: { fee: number; currency: string } | string | null | undefined,
 ): Money | undefined {
   if (typeof transaction !== 'object' || transaction === null) return undefined;
-  return convert(transaction.fee, transaction.currency)?.money;
+  const fee = convert(
+    transaction.fee < 0 ? -transaction.fee : transaction.fee,
+    transaction.currency,
+  )?.money;
+  // A refund that gives some of the fee back has a negative one.
+  return fee && transaction.fee < 0 ? { ...fee, amount: -fee.amount } : fee;
 }
 
 function convert(amount: unknown, code: unknown): { money: Money; exact: boolean } | undefined {

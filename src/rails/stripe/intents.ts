@@ -90,7 +90,7 @@ export async function lookUpCharge(api: StripeApi, transfer: Transfer): Promise<
   );
   const shown = readIntent(checked(intent, intentId));
   if (shown.kind === 'completed') {
-    return { ...shown, ...(await undoingsOf(api, intentId, chargeOf(intent))) };
+    return { ...shown, ...(await undoingsOf(api, transfer, intentId, chargeOf(intent))) };
   }
 
   const { evidence } = shown;

@@ -1,7 +1,7 @@
 import { Problem } from '../../platform/http/problem.js';
 import { parse } from '../../platform/input/parse.js';
 import type { Observation, Refused } from '../observation.js';
-import { RailError } from '../provider-call.js';
+import { credentialOf, RailError } from '../provider-call.js';
 import type {
   Attempt,
   AttemptPlan,
@@ -69,6 +69,7 @@ class StripeRail implements Rail {
       // Enough to use the whole rate, and so few that a backlog waits in the outbox and not here.
       concurrency: Math.min(requestsPerSecond, MAX_CONCURRENCY),
       account: `${baseUrl} ${mode}`,
+      credential: credentialOf(secretKey),
       publicSettings: {
         timeout_ms: timeoutMs,
         requests_per_second: requestsPerSecond,

@@ -5,6 +5,7 @@ import {
   loseAnswer,
   loseRequest,
 } from '../../support/fault-proxy.js';
+import { SILENCE } from '../../support/http-server.js';
 import { useSystem } from '../../support/system.js';
 import { BANK_DEBIT, THREE_D_SECURE, VISA } from './account.js';
 import { stripeShop } from './shop.js';
@@ -238,6 +239,18 @@ describe('an answer that proves nothing', () => {
     expect(await shop.events(payment)).toEqual(['payment.unknown', 'payment.completed']);
   });
 
+  test.concurrent('lets a confirm that timed out arrive late, and charge nothing', async () => {
+    const shop = await stripeShop(system, { timeout_ms: 2000 });
+    let deliver;
+    shop.proxy.trap(call('confirm'), (forward) => {
+      deliver = forward;
+      return SILENCE;
+    });
+    const payment = await shop.charged();
+    await deliver();
+    expect(shop.stripe.effects(payment)).toBe(1);
+  });
+
   test.concurrent('is not replaced by the answer to a resend inside the SDK', async () => {
     const shop = await stripeShop(system);
     shop.proxy.trap(call('confirm'), loseAnswer);
@@ -248,6 +261,18 @@ describe('an answer that proves nothing', () => {
 });
 
 describe('trouble with the connection', () => {
+  test.concurrent("a new key is taken only if it sees the connection's payments", async () => {
+    const shop = await stripeShop(system);
+    await shop.charged();
+    const rollTo = (secret_key) =>
+      system.admin.patch(`/admin/connections/${shop.connection.id}`, { settings: { secret_key } });
+    await rollTo('sk_test_mistyped').expect(400);
+    await rollTo((shop.stripe.secretKey = 'sk_live_other_mode')).expect(400);
+    await rollTo((shop.stripe.secretKey = 'sk_test_same_account')).expect(200);
+    shop.stripe.intents = [];
+    await rollTo((shop.stripe.secretKey = 'sk_test_other_account')).expect(400);
+  });
+
   test.concurrent('a revoked key opens one case, and payments wait for a good one', async () => {
     const shop = await stripeShop(system);
     const { secretKey } = shop.stripe;
@@ -292,8 +317,9 @@ describe('trouble with the connection', () => {
     },
   );
 
-  test.concurrent('a backlog waits for its turns, and each payment takes two calls', async () => {
-    const shop = await stripeShop(system, { requests_per_second: 20 });
+  test.concurrent('a backlog completes although the rate is set too high', async () => {
+    const shop = await stripeShop(system, { requests_per_second: 60 });
+    shop.stripe.rateLimit = 25;
     await times(40, () => shop.charged());
     expect(shop.stripe.calls).toHaveLength(80);
   });

@@ -93,6 +93,7 @@ test('an amount is refused, or comes back from Stripe exactly as it went', () =>
 
 test('a fraction of a króna is rounded in a fee, and never in an amount', () => {
   expect(readFee({ fee: 2950, currency: 'isk' })).toEqual({ amount: 30n, currency: 'ISK' });
+  expect(readFee({ fee: -2950, currency: 'isk' })).toEqual({ amount: -30n, currency: 'ISK' });
   expect(() => readMoney(2950, 'isk')).toThrow(/cannot be read/);
 });
 

@@ -152,17 +152,23 @@ describe('what Stripe does later', () => {
     expect(await shop.cases()).toMatchObject([{ kind: 'reversal' }]);
   });
 
-  test.concurrent('a dispute is one reversal, and an inquiry is none', async () => {
-    const { shop, stripe, payment, intent } = await paidShop();
-    stripe.dispute(intent, 'warning_needs_response');
-    const dispute = stripe.dispute(intent);
-    await times(3, () => shop.notify(dispute).expect(200));
+  test.concurrent(
+    'a dispute is one reversal, an inquiry is none, and a win is a case',
+    async () => {
+      const { shop, stripe, payment, intent } = await paidShop();
+      stripe.dispute(intent, 'warning_needs_response');
+      const dispute = stripe.dispute(intent);
+      await times(3, () => shop.notify(dispute).expect(200));
 
-    const reversals = [{ provider_id: dispute.id, amount: '1000' }];
-    await shows(shop, payment, { status: 'completed', refundable_amount: '0', reversals });
-    expect(await shop.events(payment)).toEqual(['payment.completed', 'payment.reversed']);
-    expect(await shop.balance()).toBe('-59');
-  });
+      const reversals = [{ provider_id: dispute.id, amount: '1000' }];
+      await shows(shop, payment, { status: 'completed', refundable_amount: '0', reversals });
+      expect(await shop.events(payment)).toEqual(['payment.completed', 'payment.reversed']);
+      expect(await shop.balance()).toBe('-59');
+
+      await shop.notify(Object.assign(dispute, { status: 'won' })).expect(200);
+      expect((await shop.caseOpens('discrepancy')).summary).toMatch(/was won/);
+    },
+  );
 
   test.concurrent(
     'a dispute that came before we saw the charge succeed is not missed',

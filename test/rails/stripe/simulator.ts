@@ -56,11 +56,13 @@ export class StripeSimulator extends StripeAccount {
   webhookSecret = newId('whsec');
   /** The answers saved for idempotency keys. Clearing it is what 24 hours do. */
   saved = new Map();
-  /** Every call that got past authentication, as `{name, key, fields}`. */
+  /** Every call that was let in, as `{name, key, fields, at}`. */
   calls = [];
   crashes = [];
   /** Whether `expand` is honoured. */
   expands = true;
+  /** How many calls it takes in one second. The rest get a 429, which is not saved. */
+  rateLimit = Infinity;
 
   async start() {
     return Object.assign(this, await serveHttp((request) => this.answer(request)));
@@ -95,12 +97,14 @@ export class StripeSimulator extends StripeAccount {
     if (given !== this.secretKey) {
       return answerTo(new ApiError(401, undefined, { message: `Invalid API Key: ${given}` }));
     }
+    const at = Date.now();
+    if (this.calls.at(-this.rateLimit)?.at > at - 1000) return rateLimited();
     const name = nameOf(request);
     if (!name) return answerTo(new ApiError(404, undefined, { message: 'Unrecognized URL.' }));
 
     const { expand = {}, ...fields } = nested(method === 'GET' ? query : new URLSearchParams(text));
     const key = method === 'POST' ? headers['idempotency-key'] : undefined;
-    this.calls.push({ name, key, fields });
+    this.calls.push({ name, key, fields, at });
     const param = Object.keys(fields).find((field) => !ROUTES[name][1].includes(field));
     if (param) return answerTo(new ApiError(400, 'parameter_unknown', { param }));
 
