@@ -105,6 +105,8 @@ export interface Refused extends Common {
 export interface Absent extends Common {
   kind: 'absent';
   asOf: number;
+  /** Its attempts expired only while waiting their turn, so they spend none of its budget. */
+  blameless?: boolean;
 }
 
 /** The latest attempt has not taken effect, and the rail would make a repeat of it harmless. */
@@ -124,6 +126,10 @@ export interface Unknowable extends Common {
   reason: string;
   /** Why an operator could not know either, just yet. */
   unsettled?: string;
+  /** Nothing signed can land any more, and no sequence is left unused: an operator may attest it. */
+  quiet?: boolean;
+  /** Its sequence is still unused, so calling it off would settle the matter. */
+  abandonable?: boolean;
 }
 
 export type Sighting = Pending | Confirmed | Completed | Declined | Declining | Abandoned;

@@ -79,7 +79,7 @@ export function resolve(
   if (resolution.outcome === 'completed' && hasNothing && !operation.progress.seen) {
     return { denied: 'The rail shows that it has not happened.' };
   }
-  const denied = objection(looked, shownBy(looked, latest), resolution, context);
+  const denied = objection(looked, latest, resolution, context);
   if (denied !== undefined) return { denied };
 
   const { providerId, details, feeAmount, feeCurrency } = looked.operation;
@@ -118,10 +118,11 @@ function shownBy({ before, operation }: Decision, latest: Observation): Seen | u
 
 function objection(
   looked: Decision,
-  shown: Seen | undefined,
+  latest: Observation,
   { outcome, settledAmount }: Resolution,
   { now }: Context,
 ): string | undefined {
+  const shown = shownBy(looked, latest);
   const wantsCompleted = outcome === 'completed';
   if (shown?.kind === 'completed') {
     if (shown.amount === '0')
@@ -144,6 +145,7 @@ function objection(
 
   const live = liveAttempts(looked);
   if (looked.operation.progress.restored) return 'It has not been looked up since the restore.';
+  if (latest.kind === 'unknowable' && latest.quiet) return undefined;
   if (holdsSequence(looked) || live.some(({ plan }) => plan.quietAt === undefined)) {
     return 'What was sent can still take effect. Cancel it instead.';
   }

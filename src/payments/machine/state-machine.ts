@@ -5,7 +5,13 @@
 // - An attempt is live until it is proved to have had no effect. While one is, `next-step.ts` sends
 //   nothing but repeats that the rail makes harmless.
 
-import type { Absent, Observation, Refused, Sighting } from '../../rails/observation.js';
+import type {
+  Absent,
+  Observation,
+  Refused,
+  Sighting,
+  Unknowable,
+} from '../../rails/observation.js';
 import type { Attempt } from '../../rails/rail.js';
 import { aftermath } from './aftermath.js';
 import { both, decide, ended, giveUp, type Decision, type Verdict } from './decision.js';
@@ -73,7 +79,7 @@ function judge(state: State, observation: Observation, source: Source, context: 
     case 'unclear':
       return unclear(state, observation.reason, source, context);
     case 'unknowable':
-      return unknowable(state, observation.reason, context);
+      return unknowable(state, observation, context);
   }
 }
 
@@ -150,7 +156,8 @@ function refused(state: State, refusal: Refused, source: Source, context: Contex
 }
 
 /** The rail has nothing. That is proof only for attempts that could no longer take effect by then. */
-function absent(state: State, { asOf }: Absent, source: Source, context: Context): Verdict {
+function absent(state: State, absence: Absent, source: Source, context: Context): Verdict {
+  const { asOf, blameless } = absence;
   const { seen } = state.operation.progress;
   if (seen) {
     const summary = 'The rail showed it before, and now says that it has no such transfer.';
@@ -164,7 +171,7 @@ function absent(state: State, { asOf }: Absent, source: Source, context: Context
   if (voided.length === live.length) {
     const detail = 'No attempt reached the provider.';
     const nothing = { retryable: true, failure: { code: 'provider_unavailable', detail } } as const;
-    return { ...withNoEffect(state, nothing, context), voided };
+    return { ...withNoEffect(state, { ...nothing, throttled: blameless }, context), voided };
   }
 
   const provableAt = Math.max(...live.map(({ plan }) => plan.answerBy)) + CLOCK_MARGIN_MS;
@@ -229,7 +236,10 @@ function unclear(state: State, reason: string, source: Source, context: Context)
   return state.operation.progress.seen ? verdict : { ...verdict, status: 'unknown' };
 }
 
-function unknowable(state: State, reason: string, context: Context): Verdict {
+function unknowable(state: State, { reason, abandonable }: Unknowable, context: Context): Verdict {
+  if (abandonable && state.operation.progress.ending && mayAbandon(state, context)) {
+    return { progress: { cleared: 'abandon' } };
+  }
   const summary = `${reason} Ask the provider what happened, then resolve it.`;
   const verdict = needsOperator(state, { kind: 'outcome_unknown', summary }, context);
   const forgotten = liveAttempts(state).some(({ purpose }) => purpose === 'presumed');
