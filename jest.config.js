@@ -1,9 +1,15 @@
+// The XRP Ledger's libraries require ES modules of cryptography, which Jest allows only from Node 24.9.
+const XRPL_CRYPTOGRAPHY =
+  '/node_modules/(xrpl|ripple-[^/]+|@xrplf/[^/]+)/node_modules/@(noble|scure)/';
+
 export default {
   roots: ['test'],
   testMatch: ['**/*.test.ts'],
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
+  transformIgnorePatterns: [`^(?!.*${XRPL_CRYPTOGRAPHY}).*/node_modules/`],
   transform: {
+    [XRPL_CRYPTOGRAPHY]: ['@swc/jest', { jsc: { target: 'es2022' } }],
     '\\.ts$': [
       '@swc/jest',
       {

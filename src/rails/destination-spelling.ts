@@ -1,3 +1,5 @@
+import { plainDestination } from './xrpl/address.js';
+
 const HEX_ADDRESS = /^0x[0-9a-f]{40}$/i;
 
 /**
@@ -5,9 +7,10 @@ const HEX_ADDRESS = /^0x[0-9a-f]{40}$/i;
  * even if the merchant's connections have changed since the first request.
  */
 export function canonicalDestination(destination: object): object {
-  const { address } = destination as { address?: unknown };
-  if (typeof address === 'string' && HEX_ADDRESS.test(address)) {
-    return { ...destination, address: address.toLowerCase() };
-  }
-  return destination;
+  const { address, tag } = destination as { address?: unknown; tag?: unknown };
+  if (typeof address !== 'string') return destination;
+  if (HEX_ADDRESS.test(address)) return { ...destination, address: address.toLowerCase() };
+
+  const plain = plainDestination(address, tag);
+  return plain ? { ...destination, address: plain.address, tag: plain.tag } : destination;
 }

@@ -6,6 +6,7 @@ const RAILS = {
   http: () => import('./http/http-rail.js'),
   toss: () => import('./toss/toss-rail.js'),
   stripe: () => import('./stripe/stripe-rail.js'),
+  xrpl: () => import('./xrpl/xrpl-rail.js'),
 } satisfies Record<string, () => Promise<{ open: OpenRail }>>;
 
 export type RailName = keyof typeof RAILS;
