@@ -1,5 +1,6 @@
 import { classicAddressToXAddress, Wallet } from 'xrpl';
 import { eventually, times } from '../../support/eventually.js';
+import { ended, reconcile, startRun } from '../../support/reconcile.js';
 import { useSystem } from '../../support/system.js';
 import { BASE_RESERVE, FLAGS, OWNER_RESERVE } from './ledger.js';
 import { reply } from './server.js';
@@ -80,6 +81,17 @@ describe('a payout', () => {
       }
     },
   );
+});
+
+test.concurrent('one reading of a ledger serves every payout in it', async () => {
+  const wallet = await newWallet(system);
+  wallet.server.closing = false;
+  const payments = await times(10, () => wallet.payOut());
+  await eventually(() => expect(wallet.ledger.open).toHaveLength(10));
+  wallet.ledger.close();
+
+  for (const payment of payments) await wallet.reaches(payment, 'completed');
+  expect(wallet.server.count('account_tx')).toBe(1);
 });
 
 describe('a destination', () => {
@@ -297,5 +309,56 @@ describe('a connection', () => {
     for (const settings of [{ seed: Wallet.generate().seed }, { network_id: 2 }]) {
       await system.admin.patch(`/admin/connections/${connection.id}`, { settings }).expect(400);
     }
+  });
+});
+
+describe('reconciliation', () => {
+  test.concurrent('is clean after a payout, a decline and a cancel, with their fees', async () => {
+    const wallet = await newWallet(system);
+    await wallet.bookFunds();
+    const closed = newAddress();
+    wallet.ledger.update(closed, { flags: FLAGS.depositAuth });
+    await wallet.paidOut();
+    await wallet.reaches(await wallet.payOut(closed), 'failed');
+
+    wallet.server.closing = false;
+    wallet.drop(({ TransactionType }) => TransactionType === 'Payment');
+    const lost = await wallet.payOut();
+    await eventually(() =>
+      expect(wallet.server.submitted.at(-1).Destination).toBe(lost.destination.address),
+    );
+    await wallet.post(`/payments/${lost.id}/cancel`).expect(200);
+    wallet.server.closing = true;
+    await wallet.reaches(lost, 'canceled');
+    expect(await reconcile(system, wallet.connection)).toEqual([]);
+  });
+
+  test.concurrent(
+    "finds another's payment from the wallet, and the funds that it took",
+    async () => {
+      const wallet = await newWallet(system);
+      await wallet.bookFunds();
+      const hash = wallet.intrude({
+        TransactionType: 'Payment',
+        Destination: newAddress(),
+        Amount: '5000000',
+      });
+      const found = await reconcile(system, wallet.connection);
+      expect(found.sort((a, b) => a.kind.localeCompare(b.kind))).toMatchObject([
+        { kind: 'balance_mismatch' },
+        { kind: 'missing_here', provider_id: hash },
+      ]);
+    },
+  );
+
+  test.concurrent.each([
+    ['has a gap', (index) => index === 1002, /lacks ledgers 1002 to 1002/],
+    ['starts too late', (index) => index <= 1002, /does not reach back/],
+  ])('fails, and is not clean, when the history %s', async (_, lacks, cause) => {
+    const wallet = await newWallet(system);
+    wallet.ledger.close(5);
+    wallet.server.lacks = lacks;
+    const run = await ended(system, await startRun(system, wallet.connection));
+    expect(run).toMatchObject({ status: 'failed', error: expect.stringMatching(cause) });
   });
 });

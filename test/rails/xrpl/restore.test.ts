@@ -25,12 +25,17 @@ const received = (name) => wallets[name].ledger.balanceOf(payments[name].destina
 const each = (work) =>
   Promise.all(Object.entries(STORIES).map(([name, story]) => work(name, story)));
 
-async function restart(database) {
+async function backUp() {
   await system.server.stop();
-  const copy = await createDatabase(system.database.name);
-  system.onStop(() => copy.drop());
-  await system.spawn({ env: { DATABASE_URL: (database ?? system.database).url } });
-  return copy;
+  const backup = await createDatabase(system.database.name);
+  system.onStop(() => backup.drop());
+  await system.spawn();
+  return backup;
+}
+
+async function restore(backup) {
+  await system.server.stop();
+  await system.spawn({ env: { DATABASE_URL: backup.url } });
 }
 
 beforeAll(async () => {
@@ -44,7 +49,7 @@ beforeAll(async () => {
     payments[name] = await wallet.payOut();
     if (sentBeforeBackup) await eventually(() => expect(sentFor(name)).not.toEqual([]));
   });
-  const backup = await restart();
+  const backup = await backUp();
 
   wallets.signedAgain.ledger.close(25);
   Object.assign(wallets.signedAgain.server, { on: {}, closing: true });
@@ -58,9 +63,9 @@ beforeAll(async () => {
   const { ledger, server } = wallets.inGap;
   server.lacks = (index) => index === ledger.transactions[1].index;
   server.closing = false;
-  await restart(backup);
+  await restore(backup);
   await each((name) => name !== 'inGap' && wallets[name].change({ paused: false }));
-});
+}, 240_000);
 
 describe('after a backup is restored, a payout', () => {
   test.concurrent.each([

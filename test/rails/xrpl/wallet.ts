@@ -47,6 +47,16 @@ export async function newWallet(system, { settings = {}, ...options } = {}) {
     caseOpens: (kind) => system.admin.caseOpens({ merchant_id: merchant.id, kind }),
     balance: async () => BigInt((await merchant.read('/balances')).data[0].balance),
 
+    /** Tells the books of what the wallet was funded with. */
+    bookFunds: () =>
+      system.admin.create('/admin/adjustments', {
+        connection_id: merchant.connection.id,
+        currency: 'XRP',
+        amount: String(ledger.balanceOf(signer.address)),
+        direction: 'in',
+        reason: 'Funded the wallet.',
+      }),
+
     /** Waits until the server has been sent this many transactions, and gives the last. */
     async submits(count) {
       await eventually(() => expect(server.submitted.length).toBeGreaterThanOrEqual(count));
