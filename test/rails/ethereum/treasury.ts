@@ -76,6 +76,20 @@ export async function newTreasury(system, options = {}) {
     received: ({ destination, currency }) =>
       chain.balanceOf(destination.address, currency === 'ETH' ? undefined : token),
 
+    /** Tells the ledger of the money that the wallet began with. */
+    async bookFunding() {
+      const funds = { ETH: wei, ...(token && { TOK: TOKEN_SUPPLY }) };
+      for (const [currency, amount] of Object.entries(funds)) {
+        await system.admin.create('/admin/adjustments', {
+          connection_id: merchant.connection.id,
+          currency,
+          amount: String(amount),
+          direction: 'in',
+          reason: 'Funded the wallet.',
+        });
+      }
+    },
+
     /** The ledger must account for every wei that has left the wallet. */
     async expectBooksToMatch() {
       expect(await ledger('ETH')).toBe((await chain.balanceOf(wallet.address)) - wei);
