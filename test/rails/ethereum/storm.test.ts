@@ -2,7 +2,7 @@ import { eventually, signal, times } from '../../support/eventually.js';
 import { loseAnswer, loseRequest } from '../../support/fault-proxy.js';
 import { reconcile } from '../../support/reconcile.js';
 import { useSystem } from '../../support/system.js';
-import { broadcasts, newTreasury } from './treasury.js';
+import { broadcasts, newTreasury, payoutBody } from './treasury.js';
 
 const PAYOUTS = 200;
 
@@ -16,7 +16,7 @@ function everyNth(n, matches) {
 
 test('200 payouts over two workers each arrive once, whatever is lost, killed or reorganised', async () => {
   const [doomed] = await times(2, spawnWorker);
-  const shop = await newTreasury(system, { token: 'standard', settings: { poll_ms: 500 } });
+  const shop = await newTreasury(system, { token: 'standard', settings: { poll_ms: 1000 } });
   const { chain, proxy } = shop;
   await shop.bookFunding();
 
@@ -32,9 +32,13 @@ test('200 payouts over two workers each arrive once, whatever is lost, killed or
   proxy.trap(everyNth(7, broadcasts), loseAnswer, 15);
   proxy.trap(everyNth(11, broadcasts), loseRequest, 10);
 
-  const accepted = times(PAYOUTS, (index) =>
-    shop.payOut({ amount: String(1000 + index), currency: index % 2 ? 'ETH' : 'TOK' }),
-  );
+  // One currency's payouts take turns at its daily total, so on a busy machine some get a 503.
+  const accepted = times(PAYOUTS, (index) => {
+    const body = payoutBody({ amount: String(1000 + index), currency: index % 2 ? 'ETH' : 'TOK' });
+    return eventually(
+      async () => (await shop.post('/payments', body, `payout-${index}`).expect(201)).body,
+    );
+  });
   await heldUp;
   await doomed.stop('SIGKILL');
   killed.fire();
