@@ -118,7 +118,7 @@ function operationIdOf({ TransactionType, InvoiceID, Memos }: Record<string, unk
 /** What a payout's own transaction shows. Undefined if it succeeded and does not say what arrived. */
 export function sightingOf(transaction: Validated): Sighting | undefined {
   const { hash, type, result, fee, delivered, ledger, sequence } = transaction;
-  const details = { ledger_index: ledger, sequence, result };
+  const details = { ledger_index: ledger, sequence, transaction_result: result };
   const shown = {
     providerId: hash,
     fee: { amount: fee, currency: XRP },
