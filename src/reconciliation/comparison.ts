@@ -55,10 +55,10 @@ export function lacksFee({ ours, records }: Pair): boolean {
   return ours.status === 'completed' && ours.feeAmount === null && records.some(isCharged);
 }
 
-/** The record that our provider id names was not read, so it may lie outside what was listed. */
+/** The operation's own record was not read, so it may lie outside what was listed. */
 export function lacksOwnRecord({ ours, records }: Pair): boolean {
-  if (ours.providerId === null || ours.origin === 'provider') return false;
-  return !records.some(({ providerId }) => providerId === ours.providerId);
+  if (ours.origin === 'provider') return false;
+  return !records.some(({ providerId }) => providerId === (ours.providerId ?? providerId));
 }
 
 /** The gravest difference in a pair, if there is one. */

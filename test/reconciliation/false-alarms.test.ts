@@ -57,6 +57,21 @@ describe("at a period's edge", () => {
     expect(await reconcile(system, shop.connection, NEXT_DAY)).toHaveLength(1);
   });
 
+  test.concurrent(
+    'money that moved days before its payment was called failed is found',
+    async () => {
+      const shop = await shopWithoutBalance(system);
+      shop.provider.onSend = () => [503, { applied: false }];
+      const payment = await shop.reaches(await shop.pay(), 'failed');
+      await backdate(system, payment, at('05T10:00'), at('10T08:00'));
+      shop.provider.book.push(stranger({ id: payment.id, created_at: at('05T10:00') }));
+
+      expect(await reconcile(system, shop.connection, DAY)).toMatchObject([
+        { kind: 'status_mismatch', payment_id: payment.id },
+      ]);
+    },
+  );
+
   test.concurrent('a repeat made a day after its original is found', async () => {
     const shop = await shopWithoutBalance(system);
     await paidOver(shop, { accepted: '10T08:00', listed: '10T08:00', ended: '10T08:00' });

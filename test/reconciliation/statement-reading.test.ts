@@ -96,6 +96,13 @@ describe('a file as people save it', () => {
     await expect(read(text)).rejects.toThrow(message);
   });
 
+  test('is refused past its limits', async () => {
+    await expect(read(`${HEADER}\n${';'.repeat(70_000)}`)).rejects.toThrow(/row of over/);
+    const days = Array.from({ length: 401 }, (_, day) => new Date(Date.UTC(2026, 0, day)));
+    const rows = days.map((day) => `a;1;USD;${day.toISOString()}`);
+    await expect(read([HEADER, ...rows].join('\n'))).rejects.toThrow(/over 400 days/);
+  });
+
   test('is read or refused, whatever it holds', () => {
     const piece = fc.constantFrom(
       ...'tr_1 1 1,5 - . ; ; ; " \n USD 2027-01-02 1/2/27 ( \t é'.split(' '),

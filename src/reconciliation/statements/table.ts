@@ -17,6 +17,8 @@ export type Row = Record<Column, string> & { line: number };
 const DELIMITERS = [',', ';', '\t', '|'];
 const MAX_ROWS = 250_000;
 const MAX_ROW_BYTES = 65_536;
+/** The parser's own limit does not count delimiters, and so would let millions of empty cells by. */
+const LONG_LINE = new RegExp(`^.{${MAX_ROW_BYTES + 1}}`, 'm');
 /** The header must be within this many rows that are not blank. */
 const HEADER_WITHIN = 50;
 /** Other requests get a turn after each piece of this size. */
@@ -73,11 +75,13 @@ export async function readRows(upload: StatementUpload): Promise<Row[]> {
 // Node's own TextDecoder knows only the EUC-KR part of CP949, and turns the rest into other letters.
 function textOf({ file, charset = 'utf-8' }: StatementUpload): string {
   const text = iconv.decode(file, charset).replace(/\r\n?/g, '\n');
-  const fault = Math.max(text.indexOf('\uFFFD'), text.indexOf('\0'));
-  if (fault === -1) return text;
-  throw refuseFile(
-    `is not ${charset} text. Save it as CSV in UTF-8, or name its encoding, as in charset=cp949 or charset=utf-16.`,
-  );
+  if (text.includes('\uFFFD') || text.includes('\0')) {
+    throw refuseFile(
+      `is not ${charset} text. Save it as CSV in UTF-8, or name its encoding, as in charset=cp949 or charset=utf-16.`,
+    );
+  }
+  if (LONG_LINE.test(text)) throw refuseFile(`has a row of over ${MAX_ROW_BYTES} bytes.`);
+  return text;
 }
 
 function nameOf(column: Column, options: StatementOptions): string {
