@@ -13,6 +13,12 @@ const SOURCES = {
   request_id: 'SELECT payment_id FROM timeline WHERE request_id = ANY ($1)',
   attempt_id: 'SELECT operation_id FROM attempts WHERE id = ANY ($1)',
   event_id: 'SELECT payment_id FROM events WHERE id = ANY ($1)',
+  // A probe for each endpoint, and only for such an id, spares every delivery one more index.
+  delivery_attempt_id: `
+    SELECT e.payment_id FROM webhook_endpoints w, unnest(ARRAY[true, false]) result, LATERAL (
+      SELECT event_id FROM delivery_attempts
+      WHERE endpoint_id = w.id AND delivered = result AND id = ANY ($1) LIMIT 1) a, events e
+    WHERE starts_with(($1::text[])[2], 'del_') AND e.id = a.event_id`,
   case_id: 'SELECT payment_id FROM cases WHERE id = ANY ($1)',
   customer: 'SELECT id FROM operations WHERE customer = ANY ($1) ORDER BY id DESC',
 };
