@@ -87,13 +87,15 @@ test('each attempt is a record of its own, and a line in the timeline', async ()
   );
 });
 
-test("search finds a payment by its event's id, and an operator sees its events", async () => {
+test("search finds a payment by an event's or attempt's id, and an operator sees its events", async () => {
   const { shop } = await shopWithReceiver(system);
   const event = await eventOfPayment(shop);
   const attempts = await attemptsOf(shop, event, 1);
 
   const read = async (path, query) => (await system.admin.read(`/admin${path}`, query)).data;
-  expect(await read('/search', { q: event.id })).toMatchObject([{ payment_id: event.data.id }]);
+  for (const { id } of [event, ...attempts]) {
+    expect(await read('/search', { q: id })).toMatchObject([{ payment_id: event.data.id }]);
+  }
   expect(await read(`/payments/${event.data.id}/events`)).toEqual([event]);
   expect(await read(`/events/${event.id}/attempts`)).toEqual(attempts);
 });
