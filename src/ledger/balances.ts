@@ -60,14 +60,19 @@ const BEHIND = `
 
 // A checkpoint's totals follow from its position alone, so processes that race agree.
 const ROLL_UP = `
-  INSERT INTO balance_checkpoints (connection_id, merchant_id, position, totals)
-  SELECT c.id, c.merchant_id, step.position,
-         (SELECT jsonb_agg(total) FROM (${totalsThrough('step.position')}) total)
-  FROM ${BOOKS}, LATERAL (${endOfFirst(ENTRIES_A_STEP, sinceCheckpoint(SAFE_POSITION))}) step
-  WHERE c.id = ANY ($1) AND step.position IS NOT NULL ORDER BY c.id
-  ON CONFLICT (connection_id, merchant_id)
-  DO UPDATE SET position = excluded.position, totals = excluded.totals
-  WHERE balance_checkpoints.position < excluded.position`;
+  WITH step AS (
+    SELECT c.id, c.merchant_id, next.position, next.is_full,
+           (SELECT jsonb_agg(total) FROM (${totalsThrough('next.position')}) total) AS totals
+    FROM ${BOOKS}, LATERAL (${endOfFirst(ENTRIES_A_STEP, sinceCheckpoint(SAFE_POSITION))}) next
+    WHERE c.id = ANY ($1) AND next.position IS NOT NULL
+  ), saved AS (
+    INSERT INTO balance_checkpoints (connection_id, merchant_id, position, totals)
+    SELECT id, merchant_id, position, totals FROM step ORDER BY id
+    ON CONFLICT (connection_id, merchant_id)
+    DO UPDATE SET position = excluded.position, totals = excluded.totals
+    WHERE balance_checkpoints.position < excluded.position
+  )
+  SELECT id FROM step WHERE is_full`;
 
 /**
  * A balance is a checkpoint plus every later entry, read in one snapshot. So it is exact however old
@@ -100,9 +105,11 @@ export class Balances implements OnApplicationBootstrap {
   }
 
   private async rollUp(): Promise<void> {
-    const behind = (await this.database.query<{ id: string }>(BEHIND)).map(({ id }) => id);
+    const behind = await this.database.query<{ id: string }>(BEHIND);
     while (behind.length > 0 && !this.lifecycle.stopping.aborted) {
-      await this.database.query(ROLL_UP, [behind.splice(0, CONNECTIONS_A_STEP)]);
+      const ids = behind.splice(0, CONNECTIONS_A_STEP).map(({ id }) => id);
+      const stillBehind = await this.database.query<{ id: string }>(ROLL_UP, [ids]);
+      behind.push(...stillBehind);
     }
   }
 }

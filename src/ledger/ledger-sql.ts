@@ -34,7 +34,7 @@ export function entriesIn({ connectionId, merchantId, after, through }: Stretch)
  * there bounds the work of one statement, and never splits what was committed together.
  */
 export function endOfFirst(count: number, stretch: Stretch): string {
-  return `SELECT max(position) AS position
+  return `SELECT max(position) AS position, count(*) = ${count} AS is_full
     FROM (SELECT position FROM ${entriesIn(stretch)} ORDER BY position LIMIT ${count}) first`;
 }
 
