@@ -1,7 +1,7 @@
 import { checkMigrated, migrate } from '../app/migrate.js';
 import { schema } from '../app/schema.js';
 import { createOperator } from '../merchants/accounts.js';
-import { MARK_AS_RESTORED, markRestored } from '../payments/store/restore.js';
+import { markAsRestored } from '../payments/store/restore.js';
 import { Config } from '../platform/config.js';
 import { Database } from '../platform/database/database.js';
 import type { OperatorRole } from '../platform/http/caller.js';
@@ -54,7 +54,7 @@ export async function addOperator(
 }
 
 export async function restored(): Promise<void> {
-  const count = await withMigratedDatabase((database) => markRestored(database, MARK_AS_RESTORED));
+  const count = await withMigratedDatabase(markAsRestored);
   console.log(
     `${count} open operation(s) now count as possibly sent, and will be looked up first.`,
   );

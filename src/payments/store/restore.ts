@@ -1,3 +1,4 @@
+import type { EntityManager } from 'typeorm';
 import type { Database } from '../../platform/database/database.js';
 
 /** Differs after a move to another cluster, a promotion, a recovery to a point in time, or a reload of a dump. */
@@ -28,10 +29,22 @@ function markOpenOperations(condition: string): string {
 export const MARK_IF_RESTORED = markOpenOperations(
   `database_identity IS DISTINCT FROM ${IDENTITY}`,
 );
-export const MARK_AS_RESTORED = markOpenOperations('true');
 
 /** Makes every open operation count as possibly sent, and says how many there were. */
-export async function markRestored(database: Database, sql: string): Promise<number> {
-  const [row] = await database.query<{ marked: number }>(sql);
+export async function markRestored(
+  database: Database,
+  sql: string,
+  transaction?: EntityManager,
+): Promise<number> {
+  const [row] = await database.query<{ marked: number }>(sql, [], transaction);
   return row?.marked ?? 0;
+}
+
+/** The same on an operator's word, when servers may be running. */
+export function markAsRestored(database: Database): Promise<number> {
+  return database.transaction(async (manager) => {
+    // A commit that has taken its position must end first, or the jump would leave it behind readers.
+    await manager.query('LOCK TABLE installation');
+    return markRestored(database, markOpenOperations('true'), manager);
+  });
 }
