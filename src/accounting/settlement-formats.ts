@@ -43,8 +43,13 @@ const COLUMNS = [
   'balance',
   'currency',
   'source_id',
-];
-const CSV = { columns: COLUMNS, record_delimiter: 'windows', quoted_match: /[;\t\r\n]/ } as const;
+] as const;
+const CSV = { record_delimiter: 'windows', quoted_match: /[;\t\r\n]/ } as const;
+
+function toCsv(rows: Partial<Record<(typeof COLUMNS)[number], string | null>>[]): string {
+  const cells = rows.map((row) => COLUMNS.map((column) => row[column]));
+  return stringify(cells, CSV);
+}
 
 /** The opening and closing rows fill only `balance`, so the other columns can be summed whole. */
 export async function* asCsv(settlement: Settlement, pages: Pages): AsyncGenerator<string> {
@@ -55,24 +60,26 @@ export async function* asCsv(settlement: Settlement, pages: Pages): AsyncGenerat
   const standing = (type: string) => ({ type, balance: major(balance), currency });
 
   // Without the byte order mark, Excel reads the file in the machine's legacy encoding.
-  yield stringify([standing('opening_balance')], { ...CSV, header: true, bom: true });
+  yield stringify([COLUMNS], { ...CSV, bom: true }) + toCsv([standing('opening_balance')]);
   for await (const lines of pages) {
     const rows = lines.map(({ at, type, sourceId, reference, providerId, gross, fee }) => {
       balance += gross - fee;
       return {
-        ...standing(type),
         date: dayOf(at),
+        type,
         reference: reference && inert(reference),
         provider_id: providerId && inert(providerId),
         gross: major(gross),
         fee: major(fee),
         net: major(gross - fee),
+        balance: major(balance),
+        currency,
         source_id: sourceId,
       };
     });
-    yield stringify(rows, CSV);
+    yield toCsv(rows);
   }
-  yield stringify([standing('closing_balance')], CSV);
+  yield toCsv([standing('closing_balance')]);
 }
 
 /**

@@ -47,6 +47,18 @@ export function backdate(database, shop, at, amounts) {
   );
 }
 
+/** Waits until one of payonce's statements is blocked by a lock, and gives its backend's id. */
+export function blockedStatement(database, pattern) {
+  return eventually(async () => {
+    const [{ pid }] = await database.query(
+      `SELECT pid FROM pg_stat_activity
+       WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE $1`,
+      [pattern],
+    );
+    return pid;
+  });
+}
+
 /** The ids that each failing check of `payonce verify` names. */
 export async function brokenChecks(system) {
   const { code, stdout, stderr } = await system.run('verify', '--json');

@@ -1,4 +1,5 @@
 import fc from 'fast-check';
+import { bookkeeping } from '../../src/payments/store/bookkeeping.js';
 import { connect } from '../support/database.js';
 import { eventually, times } from '../support/eventually.js';
 import { useSystem } from '../support/system.js';
@@ -140,6 +141,19 @@ test("an operator sees a payment's entries, its refunds' included", async () => 
     [refund.id, 'in_flight', 'expected', 'pending_out', '400'],
     [refund.id, 'released', 'pending_out', 'expected', '400'],
     [refund.id, 'refund', 'balance', 'customers', '400'],
+  ]);
+});
+
+test.each([
+  ['charge', 'balance', 'customers'],
+  ['refund', 'customers', 'balance'],
+  ['payout', 'customers', 'balance'],
+])('a reversal of a %s posts only what is newly reversed', (kind, fromAccount, toAccount) => {
+  const amounts = { amount: 100n, settledAmount: 100n, feeAmount: 3n, reversedAmount: 10n };
+  const before = { kind, status: 'completed', currency: 'USD', ...amounts };
+  const rows = bookkeeping(before, { ...before, reversedAmount: 50n }).map(({ row }) => row);
+  expect(rows.filter((row) => 'fromAccount' in row)).toMatchObject([
+    { type: 'reversal', fromAccount, toAccount, amount: 40n },
   ]);
 });
 

@@ -2,7 +2,15 @@ import { parse } from 'csv-parse/sync';
 import { connect } from '../support/database.js';
 import { eventually, times } from '../support/eventually.js';
 import { useSystem } from '../support/system.js';
-import { adjust, backdate, balanceOf, brokenChecks, settle, trySettling } from './books.js';
+import {
+  adjust,
+  backdate,
+  balanceOf,
+  blockedStatement,
+  brokenChecks,
+  settle,
+  trySettling,
+} from './books.js';
 
 const system = useSystem({ env: { PAYONCE_DB_POOL: '2' } });
 const { admin } = system;
@@ -197,6 +205,37 @@ test('a settlement of many pages has every line once, in both formats', async ()
   const rows = await csvOf(shop, settlement);
   expect(rows).toHaveLength(8002);
   expect(rows.at(-1)).toMatchObject({ type: 'closing_balance', balance: '320040.00' });
+});
+
+test('a download that the database interrupts is broken off, and does not look whole', async () => {
+  const shop = await system.shop();
+  await shop.paid();
+  const { id } = await settle(admin, shop);
+  const blocker = await connect(system.database.url);
+  await blocker.query('BEGIN; LOCK TABLE operations');
+  const headers = { authorization: `Bearer ${shop.key}` };
+  const response = await fetch(`${system.url}/settlements/${id}?format=csv`, { headers });
+  const pid = await blockedStatement(system.database, '%line.gross%');
+  await blocker.query('SELECT pg_cancel_backend($1)', [pid]).finally(() => blocker.end());
+
+  await expect(response.text()).rejects.toThrow('terminated');
+});
+
+test('the books go on across `payonce restored`, even with a commit under way', async () => {
+  const shop = await system.shop();
+  await adjust(admin, shop, { amount: '1' }).expect(201);
+  await settle(admin, shop);
+  const slow = await connect(system.database.url);
+  await slow.query('BEGIN');
+  await backdate(slow, shop, new Date(), [20]);
+  const restoring = system.run('restored');
+  await blockedStatement(system.database, 'LOCK TABLE installation');
+  await slow.query('COMMIT').finally(() => slow.end());
+  expect(await restoring).toMatchObject({ code: 0 });
+  await adjust(admin, shop, { amount: '300' }).expect(201);
+
+  expect(nets(await settle(admin, shop))).toEqual(['20', '300']);
+  expect(await balanceOf(shop)).toMatchObject({ balance: '321' });
 });
 
 describe('the CSV', () => {

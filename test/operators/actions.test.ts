@@ -132,8 +132,9 @@ describe('when a provider returns', () => {
   test('its unknown payments settle and their cases close with no help', async () => {
     const shop = await system.shop({ settings: QUICK });
     const { provider } = shop;
-    provider.onSend = (apply, { amount }) => {
-      if (amount !== '3') apply({ status: amount === '1' ? 'completed' : 'declined' });
+    const decide = (apply, { amount }) => apply(amount === '2' ? { status: 'declined' } : {});
+    provider.onSend = (apply, request) => {
+      if (request.amount !== '3') decide(apply, request);
       return HANG_UP;
     };
     provider.onLookUp = () => [503];
@@ -142,7 +143,7 @@ describe('when a provider returns', () => {
     await eventually(async () => expect(await openCases()).toHaveLength(90));
     expect(await balanceOf(shop)).toMatchObject({ balance: '0', pending_in: '180' });
 
-    provider.onSend = (apply) => apply();
+    provider.onSend = decide;
     provider.onLookUp = (answer) => answer();
     for (const payment of payments) {
       const declined = payment.amount === '2';

@@ -153,7 +153,7 @@ describe('resolving is refused', () => {
     const { shop, payment, lookUpsReturn } = await unknownPayment();
     shop.provider.latest.clear();
     lookUpsReturn();
-    expect(await refusal(payment, 'completed')).toMatch('proved that it did not happen');
+    expect(await refusal(payment, 'completed')).toMatch('it has not happened');
     await resolve(payment, 'failed').expect(200);
   });
 
@@ -208,6 +208,19 @@ describe('resolving is refused', () => {
     await stopPolling(system, payment);
     expect(await refusal(payment, 'completed', { provider_id })).toMatch('another operation');
   });
+
+  test.concurrent(
+    'while signed bytes can still land, however long ago they were sent',
+    async () => {
+      const { payment } = await unknownPayment();
+      // This is how a chain's attempt is stored: with no time after which it is harmless.
+      await system.database.query(
+        `UPDATE attempts SET plan = plan - 'quietAt' WHERE operation_id = $1`,
+        [payment.id],
+      );
+      expect(await refusal(payment, 'failed')).toMatch('can still take effect');
+    },
+  );
 
   test.concurrent('until it has been looked up after a restore', async () => {
     const { payment } = await unknownPayment();
