@@ -17,6 +17,7 @@ import { CurrentCall, type Call } from '../platform/http/caller.js';
 import { given, pageOf, PageQuery, type Page } from '../platform/http/page.js';
 import { found, Problem } from '../platform/http/problem.js';
 import { IdParam, ParsedQuery } from '../platform/input/parameters.js';
+import { loadRail } from '../rails/registry.js';
 import { ConnectionReader } from './connection-reader.js';
 import { CredentialCheck } from './credential-check.js';
 import { ManualAction } from './manual-action.js';
@@ -43,7 +44,11 @@ export class ConnectionsController {
     key: 'optional',
     status: 201,
   })
-  create(@IdParam('mer') merchantId: string, @Body() request: CreateConnection): Plan {
+  async create(
+    @IdParam('mer') merchantId: string,
+    @Body() request: CreateConnection,
+  ): Promise<Plan> {
+    await loadRail(request.rail);
     return async (manager) => {
       found(await manager.findOneBy(Merchant, { id: merchantId }), 'merchant');
       const body = await this.editor.create(manager, merchantId, request);
@@ -87,6 +92,8 @@ export class ConnectionsController {
         'An operator may only pause and resume. The rest needs an admin.',
       );
     }
+    const { rail } = found(await this.database.manager.findOneBy(Connection, { id }), 'connection');
+    await loadRail(rail);
     if (request.settings) await this.credentials.verify(id, request.settings);
     return async (manager) => {
       const body = await this.editor.update(manager, id, request);

@@ -12,7 +12,12 @@ const RAILS = {
 export type RailName = keyof typeof RAILS;
 export const RAIL_NAMES = Object.keys(RAILS) as RailName[];
 
+/** An SDK can take seconds to load, so whoever opens a rail in a transaction calls this before it. */
+export function loadRail(name: RailName): Promise<{ open: OpenRail }> {
+  return RAILS[name]();
+}
+
 export async function openRail(name: RailName, settings: object): Promise<Rail> {
-  const { open } = await RAILS[name]();
+  const { open } = await loadRail(name);
   return open(settings);
 }
