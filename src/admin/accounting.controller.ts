@@ -109,6 +109,12 @@ export class AccountingController {
     return this.settlements.list(filters.merchant_id ?? null, filters);
   }
 
+  /** Without its lines, of which there can be millions. */
+  @Get('settlements/:id/summary')
+  getSettlementSummary(@CurrentCall() { caller }: Call, @IdParam('set') id: string) {
+    return this.settlements.current(caller, id);
+  }
+
   @Get('settlements/:id')
   @ApiProduces('application/json', 'text/csv')
   getSettlement(

@@ -35,6 +35,9 @@ class CaseQuery extends PageQuery {
 
   @IsId({ prefix: 'pay', optional })
   payment_id?: string;
+
+  @IsOneOf(['newest', 'oldest'], { optional, description: 'Which come first. Default newest.' })
+  order?: 'newest' | 'oldest';
 }
 
 @Injectable()

@@ -29,11 +29,18 @@ const MATCHES = Object.entries(SOURCES)
 
 const SEARCH = `
   WITH hit(rank, matched, id) AS (${MATCHES})
-  SELECT DISTINCT ON (p.id) p.id, p.merchant_id, hit.matched, p.status, p.amount::text, p.currency, p.reference
+  SELECT DISTINCT ON (p.id) p.id, p.merchant_id, p.connection_id, hit.matched,
+    p.status, p.amount::text, p.currency, p.reference
   FROM hit
   JOIN operations o ON o.id = hit.id
   JOIN operations p ON p.id = o.payment_id AND p.merchant_id = o.merchant_id
   ORDER BY p.id DESC, hit.rank LIMIT ${MAX_MATCHES}`;
+
+interface Match {
+  id: string;
+  merchantId: string;
+  connectionId: string;
+}
 
 /** Finds payments by anything that a merchant, a log or a provider might quote. */
 @Injectable()
@@ -45,13 +52,14 @@ export class Search {
     const hashes = /^(0x)?[0-9a-f]{64}$/i.test(trimmed)
       ? [trimmed.toLowerCase(), trimmed.toUpperCase()]
       : [];
-    const rows = await this.database.query<{ id: string; merchantId: string }>(SEARCH, [
+    const rows = await this.database.query<Match>(SEARCH, [
       [text, trimmed],
       [trimmed, ...hashes],
     ]);
-    return rows.map(({ id, merchantId, ...rest }) => ({
+    return rows.map(({ id, merchantId, connectionId, ...rest }) => ({
       payment_id: id,
       merchant_id: merchantId,
+      connection_id: connectionId,
       ...rest,
     }));
   }

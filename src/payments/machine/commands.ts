@@ -131,12 +131,12 @@ function objection(
     const { amount, currency } = looked.operation;
     if (shown.currency !== currency) {
       return settledAmount === undefined
-        ? `The rail shows that ${shown.amount} ${shown.currency} moved. Send its worth in ${currency} as settled_amount.`
+        ? `The rail shows that ${shown.amount} ${shown.currency} (in smallest units) moved. Send its worth in ${currency} as settled_amount.`
         : undefined;
     }
     return shown.amount === (settledAmount ?? amount).toString()
       ? undefined
-      : `The rail shows that ${shown.amount} moved. Send that as settled_amount.`;
+      : `The rail shows that ${shown.amount} ${currency} (in smallest units) moved. Send that as settled_amount.`;
   }
   if (shown?.kind === 'declined' || shown?.kind === 'abandoned') {
     return wantsCompleted ? `The rail shows it ${shown.kind}.` : undefined;

@@ -21,16 +21,17 @@ export interface Page<Item> {
   next_cursor: string | null;
 }
 
-/** One page of a query, newest first. Ids sort by time, so the last id is the cursor. */
+/** One page of a query, newest first by default. Ids sort by time, so the last id is the cursor. */
 export async function pageOf<Entity extends ObjectLiteral & { id: string }, Item>(
   query: SelectQueryBuilder<Entity>,
-  { limit = DEFAULT_LIMIT, cursor }: PageQuery,
+  { limit = DEFAULT_LIMIT, cursor, order }: PageQuery & { order?: 'newest' | 'oldest' },
   view: (entity: Entity) => Item,
 ): Promise<Page<Item>> {
   const id = `${query.alias}.id`;
-  if (cursor !== undefined) query.andWhere(`${id} < :cursor`, { cursor });
+  const forwards = order === 'oldest';
+  if (cursor !== undefined) query.andWhere(`${id} ${forwards ? '>' : '<'} :cursor`, { cursor });
   const entities = await query
-    .orderBy(id, 'DESC')
+    .orderBy(id, forwards ? 'ASC' : 'DESC')
     .limit(limit + 1)
     .getMany();
   const last = entities.length > limit ? entities[limit - 1] : undefined;
