@@ -15,6 +15,8 @@ import { CaseReader, CasesController } from './cases.controller.js';
 import { ConnectionReader } from './connection-reader.js';
 import { ConnectionsController } from './connections.controller.js';
 import { CredentialCheck } from './credential-check.js';
+import { OverviewVolume } from './overview-volume.js';
+import { OverviewController } from './overview.controller.js';
 import { AdminPaymentsController } from './payments.controller.js';
 import { ReconciliationsController } from './reconciliations.controller.js';
 import { Search } from './search.js';
@@ -40,8 +42,9 @@ import { AdminWebhooksController } from './webhooks.controller.js';
     AuditController,
     CasesController,
     ConnectionsController,
+    OverviewController,
     ReconciliationsController,
   ],
-  providers: [AccountReader, CaseReader, ConnectionReader, CredentialCheck, Search],
+  providers: [AccountReader, CaseReader, ConnectionReader, CredentialCheck, OverviewVolume, Search],
 })
 export class AdminModule {}
