@@ -4,9 +4,19 @@ import { execSync } from 'node:child_process';
 import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
-const BUILD_INPUTS = ['src', 'migrations', 'tsconfig.json', 'package-lock.json'];
+const BUILDS = [
+  {
+    name: 'server',
+    inputs: ['src', 'migrations', 'tsconfig.json', 'package-lock.json'],
+    outputs: ['src', 'migrations', 'tsconfig.tsbuildinfo'],
+  },
+  {
+    name: 'console',
+    inputs: ['console', 'src/platform/money.ts', 'package-lock.json'],
+    outputs: ['console'],
+  },
+];
 const INSTALLED = 'node_modules/.package-lock.json';
-const BUILT = 'dist/.built';
 
 function lastChange(path) {
   if (!existsSync(path)) return 0;
@@ -24,8 +34,10 @@ if (lastChange(INSTALLED) < lastChange('package-lock.json')) {
   run('Installing dependencies…', 'npm ci --include=dev --ignore-scripts --loglevel=error');
 }
 
-if (lastChange(BUILT) < Math.max(...BUILD_INPUTS.map(lastChange))) {
-  rmSync('dist', { recursive: true, force: true });
-  run('Building…', 'npm run --silent build');
-  writeFileSync(BUILT, '');
+for (const { name, inputs, outputs } of BUILDS) {
+  const stamp = `dist/.${name}-built`;
+  if (lastChange(stamp) >= Math.max(...inputs.map(lastChange))) continue;
+  for (const output of outputs) rmSync(join('dist', output), { recursive: true, force: true });
+  run(`Building the ${name}…`, `npm run --silent build:${name}`);
+  writeFileSync(stamp, '');
 }

@@ -14,6 +14,7 @@ import { Metrics } from '../platform/metrics.js';
 import { Secrets } from '../platform/secrets.js';
 import { serveApiReference } from './api-reference.js';
 import { AppModule } from './app.module.js';
+import { serveConsole } from './console.js';
 import { checkMigrated } from './migrate.js';
 import { schema } from './schema.js';
 import { checkSecretKey } from './secret-key-check.js';
@@ -48,6 +49,7 @@ export async function startServer(
   app.use(requestLog(log, app.get(Metrics)));
   if (!config.roles.includes('api')) app.use(healthOnly);
   serveApiReference(app);
+  serveConsole(app);
   await beforeServing?.(app);
 
   await app.init();

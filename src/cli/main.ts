@@ -17,6 +17,11 @@ program
   .action(async () => (await import('./dev/dev.js')).dev());
 
 program
+  .command('demo')
+  .description('fill the dev server that is running in this folder with payments of every kind')
+  .action(async () => (await import('./demo.js')).demo());
+
+program
   .command('serve')
   .description('run in production')
   .option('--roles <roles>', 'what this process does, separated by commas', ROLES.join())

@@ -25,6 +25,8 @@ Then read what happened to it, with its id in place of PAYMENT_ID:
 
   curl ${url}/admin/payments/PAYMENT_ID/timeline -H 'Authorization: Bearer ${operator_key}'
 
+Console        ${url}/console  (sign in with ${operator_key})
+Demo data      npm run demo, or payonce demo, in another terminal
 API reference  ${url}/docs
 Sandbox        ${sandbox_url}
 Keys           .payonce/credentials.json
