@@ -18,7 +18,7 @@ export class Core extends SqlMigration {
 
     CREATE TABLE installation (
       only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-      secret_key_check text,
+      secret_key_ids text[] NOT NULL DEFAULT '{}',
       database_identity text,
       position_offset bigint NOT NULL DEFAULT 0
     );

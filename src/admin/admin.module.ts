@@ -11,6 +11,7 @@ import { AccountingController } from './accounting.controller.js';
 import { AccountReader, AccountsController } from './accounts.controller.js';
 import { ActionsController } from './actions.controller.js';
 import { AuditController } from './audit.controller.js';
+import { BacklogMetrics } from './backlog-metrics.js';
 import { CaseReader, CasesController } from './cases.controller.js';
 import { ConnectionReader } from './connection-reader.js';
 import { ConnectionsController } from './connections.controller.js';
@@ -45,6 +46,14 @@ import { AdminWebhooksController } from './webhooks.controller.js';
     OverviewController,
     ReconciliationsController,
   ],
-  providers: [AccountReader, CaseReader, ConnectionReader, CredentialCheck, OverviewVolume, Search],
+  providers: [
+    AccountReader,
+    BacklogMetrics,
+    CaseReader,
+    ConnectionReader,
+    CredentialCheck,
+    OverviewVolume,
+    Search,
+  ],
 })
 export class AdminModule {}

@@ -1,14 +1,15 @@
 import type { Server as HttpServer } from 'node:http';
 import type { INestApplication } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
-import type { RequestHandler } from 'express';
+
 import { MARK_IF_RESTORED, markRestored } from '../payments/store/restore.js';
 import type { Config } from '../platform/config.js';
 import { Database } from '../platform/database/database.js';
 import { HttpAdapter } from '../platform/http/adapter.js';
 import { listen } from '../platform/http/listen.js';
-import { Problem } from '../platform/http/problem.js';
+
 import { requestLog } from '../platform/http/request-log.js';
+import { Lifecycle } from '../platform/lifecycle.js';
 import { Log } from '../platform/log.js';
 import { Metrics } from '../platform/metrics.js';
 import { Secrets } from '../platform/secrets.js';
@@ -16,8 +17,11 @@ import { serveApiReference } from './api-reference.js';
 import { AppModule } from './app.module.js';
 import { serveConsole } from './console.js';
 import { checkMigrated } from './migrate.js';
+import { routeExposure } from './route-exposure.js';
 import { schema } from './schema.js';
-import { checkSecretKey } from './secret-key-check.js';
+import { checkSecretKeys } from './secret-keys.js';
+
+const RESTORE_CHECK_MS = 1_000;
 
 export interface Server {
   url: string;
@@ -33,11 +37,12 @@ export async function startServer(
   const secrets = new Secrets(config);
   const database = await Database.connect(config, schema);
   await checkMigrated(database);
-  await checkSecretKey(database, secrets);
+  await checkSecretKeys(database, secrets);
 
+  const adapter = new HttpAdapter();
   const app = await NestFactory.create<INestApplication<HttpServer>>(
     AppModule.register(config, database),
-    new HttpAdapter(),
+    adapter,
     {
       bodyParser: false,
       abortOnError: false,
@@ -45,17 +50,18 @@ export async function startServer(
     },
   );
   const log = app.get(Log);
-  await watchForRestores(database, log);
-  app.use(requestLog(log, app.get(Metrics)));
-  if (!config.roles.includes('api')) app.use(healthOnly);
+  await watchForRestores(app);
+  app.use(requestLog(log, app.get(Metrics)), ...routeExposure(config));
   serveApiReference(app);
   serveConsole(app);
   await beforeServing?.(app);
 
   await app.init();
   const url = await listen(app.getHttpServer(), config.host, config.port);
+  const adminUrl =
+    config.adminPort && (await listen(adapter.addServer(), config.host, config.adminPort));
   config.publicUrl ??= url;
-  log.info('listening', { url, roles: config.roles.join() });
+  log.info('listening', { url, admin_url: adminUrl, roles: config.roles.join() });
   return {
     url,
     async stop() {
@@ -66,15 +72,18 @@ export async function startServer(
   };
 }
 
-/** A failover breaks every connection, so checking each new one also covers a running process. */
-async function watchForRestores(database: Database, log: Log): Promise<void> {
+/**
+ * A failover breaks every connection, so checking each new one covers a running process. A pooler
+ * hides that break, and there only the timer can notice.
+ */
+async function watchForRestores(app: INestApplication): Promise<void> {
+  const database = app.get(Database);
+  const check = async () => {
+    const operations = await markRestored(database, MARK_IF_RESTORED);
+    if (operations > 0)
+      app.get(Log).warn('the database was restored', { open_operations: operations });
+  };
   database.guardNewConnections(MARK_IF_RESTORED);
-  const operations = await markRestored(database, MARK_IF_RESTORED);
-  if (operations > 0)
-    log.warn('the database was restored; open operations will be looked up', { operations });
+  await check();
+  app.get(Lifecycle).repeat('restore check', RESTORE_CHECK_MS, check);
 }
-
-const healthOnly: RequestHandler = (request, _response, next) => {
-  const allowed = request.path.startsWith('/health/') || request.path === '/metrics';
-  next(allowed ? undefined : Problem.notFound('route in a process without the api role'));
-};

@@ -48,6 +48,13 @@ program
   );
 
 program
+  .command('secrets')
+  .description('manage the encryption of stored secrets')
+  .command('rotate')
+  .description('encrypt stored secrets again under the current key')
+  .action(async () => (await import('./maintenance.js')).rotate());
+
+program
   .command('restored')
   .description('after a restore: look up every open operation before any send or cancel')
   .action(async () => (await import('./maintenance.js')).restored());

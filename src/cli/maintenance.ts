@@ -1,10 +1,12 @@
 import { checkMigrated, migrate } from '../app/migrate.js';
 import { schema } from '../app/schema.js';
+import { rotateSecrets } from '../app/secret-keys.js';
 import { createOperator } from '../merchants/accounts.js';
 import { markAsRestored } from '../payments/store/restore.js';
 import { Config } from '../platform/config.js';
 import { Database } from '../platform/database/database.js';
 import type { OperatorRole } from '../platform/http/caller.js';
+import { Secrets } from '../platform/secrets.js';
 import { StartupError } from '../platform/startup-error.js';
 
 export async function withDatabase<Result>(
@@ -51,6 +53,12 @@ export async function addOperator(
       ? JSON.stringify({ id, name, role, api_key })
       : `id       ${id}\nname     ${name}\nrole     ${role}\napi_key  ${api_key}\n\nThe key is not shown again.`,
   );
+}
+
+export async function rotate(): Promise<void> {
+  const secrets = new Secrets(new Config(process.env));
+  const count = await withMigratedDatabase((database) => rotateSecrets(database, secrets));
+  console.log(`${count} secret(s) encrypted again. Earlier keys can now be removed.`);
 }
 
 export async function restored(): Promise<void> {

@@ -26,6 +26,7 @@ export class Connections {
     max: 50_000,
     ttl: FRESH_MS,
   });
+  private readonly recentlyRead = new LRUCache<string, true>({ max: 50_000, ttl: 10 * FRESH_MS });
   private readonly reader = new Batcher((merchantIds: string[]) => this.read(merchantIds));
 
   constructor(
@@ -58,8 +59,12 @@ export class Connections {
     return this.open(connection);
   }
 
-  /** The copy in memory, however old. */
+  /** The copy in memory, if any. It is brought up to date in the background, for the next caller. */
   recall(id: string): OpenConnection | undefined {
+    if (!this.recentlyRead.has(id)) {
+      this.recentlyRead.set(id, true);
+      this.get(id).catch(() => undefined);
+    }
     return this.opened.get(id);
   }
 

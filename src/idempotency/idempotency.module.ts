@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { Idempotency } from './idempotency.js';
 import { KeyStore } from './key-store.js';
+import { ReplayCache } from './replay-cache.js';
 
-@Module({ providers: [Idempotency, KeyStore], exports: [Idempotency] })
+@Module({ providers: [Idempotency, KeyStore, ReplayCache], exports: [Idempotency] })
 export class IdempotencyModule {}

@@ -6,6 +6,7 @@ import type { Change } from '../platform/database/write.js';
 import { Problem } from '../platform/http/problem.js';
 import type { Outcome, Plan } from './idempotent-route.js';
 import { KeyStore, type KeyRecord, type KeyScope } from './key-store.js';
+import { ReplayCache } from './replay-cache.js';
 
 export interface Intent {
   /** Absent when the request came without a key. */
@@ -26,6 +27,7 @@ export class Idempotency {
   private readonly inFlight = new Map<string, Promise<KeyRecord | undefined>>();
 
   constructor(
+    private readonly cache: ReplayCache,
     private readonly committer: Committer,
     private readonly keys: KeyStore,
   ) {}
@@ -51,7 +53,9 @@ export class Idempotency {
       const record = await untilTime(first, giveUpAt);
       if (record) return record;
     }
-    const result = this.carryOut(intent, giveUpAt).finally(() => this.inFlight.delete(name));
+    const result = this.cache
+      .through(name, intent.requestId, () => this.carryOut(intent, giveUpAt))
+      .finally(() => this.inFlight.delete(name));
     this.inFlight.set(
       name,
       result.catch(() => undefined),
@@ -79,7 +83,7 @@ export class Idempotency {
     const changeFor = (outcome: Outcome): Change => {
       const record = recordOf(intent, outcome);
       Object.assign(made, { outcome, record });
-      const key = intent.scope ? [this.keys.claim(intent.scope, record, !!outcome.secret)] : [];
+      const key = intent.scope ? [this.keys.claim(intent.scope, record)] : [];
       return [...key, ...(outcome.writes ?? []), ...intent.extraWrites(outcome)];
     };
 
@@ -107,11 +111,7 @@ export class Idempotency {
    */
   private async refuse(intent: Intent, refusal: Problem): Promise<KeyRecord> {
     if (!intent.scope) throw refusal;
-    const probe = this.keys.claim(
-      intent.scope,
-      recordOf(intent, { resourceId: '', body: {} }),
-      false,
-    );
+    const probe = this.keys.claim(intent.scope, recordOf(intent, { resourceId: '', body: {} }));
     const free = await this.committer.rehearse([probe]).catch((error: unknown) => {
       throw error instanceof Locked ? inProgress() : error;
     });
@@ -127,8 +127,16 @@ export class Idempotency {
 }
 
 function recordOf({ requestId, fingerprint, status }: Intent, outcome: Outcome): KeyRecord {
-  const { resourceId, location = null, body } = outcome;
-  return { requestId, fingerprint, status, resourceId, location, response: JSON.stringify(body) };
+  const { resourceId, location = null, secret: sealed = false, body } = outcome;
+  return {
+    requestId,
+    fingerprint,
+    status,
+    resourceId,
+    location,
+    sealed,
+    response: JSON.stringify(body),
+  };
 }
 
 function inProgress(): Problem {

@@ -21,9 +21,11 @@ export interface KeyRecord {
   location: string | null;
   /** Null once the replay TTL has passed. */
   response: string | null;
+  /** The response holds a secret, so it is stored encrypted and never cached. */
+  sealed: boolean;
 }
 
-type KeyRow = KeyScope & KeyRecord & { sealed: boolean };
+type KeyRow = KeyScope & KeyRecord;
 
 const SWEEP_BATCH = 2_000;
 const SWEEP_PAUSE_MS = 60_000;
@@ -81,13 +83,13 @@ export class KeyStore implements OnApplicationBootstrap {
   }
 
   /** The gate of a request's change: it turns the change away if the key is taken. */
-  claim(scope: KeyScope, record: KeyRecord, sealed: boolean): Write {
+  claim(scope: KeyScope, record: KeyRecord): Write {
     const response =
-      sealed && record.response !== null
+      record.sealed && record.response !== null
         ? this.secrets.seal(record.response, record.requestId)
         : record.response;
     const { key, ownerId, operation } = scope;
-    const { requestId, fingerprint, resourceId, status, location } = record;
+    const { requestId, fingerprint, resourceId, status, location, sealed } = record;
     return claimKey.of({
       key,
       ownerId,
@@ -117,11 +119,9 @@ export class KeyStore implements OnApplicationBootstrap {
     return scopes.map((_scope, index) => records.get(index));
   }
 
-  /** A response sealed with a key that has since been retired counts as expired. */
   private opened(row: KeyRow): KeyRecord {
     if (!row.sealed || row.response === null) return row;
-    const readable = this.secrets.canOpen(row.response);
-    return { ...row, response: readable ? this.secrets.open(row.response, row.requestId) : null };
+    return { ...row, response: this.secrets.open(row.response, row.requestId) };
   }
 
   private async sweep(): Promise<void> {

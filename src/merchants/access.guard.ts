@@ -50,14 +50,14 @@ export class AccessGuard implements CanActivate {
     });
   }
 
-  private admit(request: Request, caller: Caller, needed: Caller['role']): true {
+  private admit(request: Request, caller: Caller, needed: Caller['role']): true | Promise<true> {
     request.caller = caller;
     if (needed === 'merchant') {
       if (caller.role !== 'merchant') throw unauthorized("This route takes a merchant's key.");
-      this.rateLimiter.admit(caller.id);
-    } else if (caller.role === 'merchant') {
-      throw unauthorized("This route takes an operator's key.");
-    } else if (OPERATOR_ROLES.indexOf(caller.role) < OPERATOR_ROLES.indexOf(needed)) {
+      return this.rateLimiter.admit(caller.id);
+    }
+    if (caller.role === 'merchant') throw unauthorized("This route takes an operator's key.");
+    if (OPERATOR_ROLES.indexOf(caller.role) < OPERATOR_ROLES.indexOf(needed)) {
       throw new Problem(
         403,
         'forbidden',

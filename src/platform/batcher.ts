@@ -1,15 +1,17 @@
-import { Problem } from './http/problem.js';
+import { Overloaded } from './database/errors.js';
 
 /** Large enough to spread a round trip thin, small enough that a retried batch is cheap. */
 const MAX_BATCH = 256;
 /** A batch this large is worth a round trip at once, so that this process and PostgreSQL overlap. */
 const WORTH_SENDING = 24;
 const MAX_IN_FLIGHT = 2;
-/** Past this the database is not keeping up, and a quick refusal beats a growing queue. */
-const MAX_WAITING = 10_000;
+/** Past either of these the database is not keeping up, and a quick refusal beats a growing queue. */
+const MAX_WAITING = 5_000;
+const MAX_WAIT_MS = 5_000;
 
 interface Waiting<Item, Result> {
   item: Item;
+  since: number;
   resolve: (result: Result | Promise<Result>) => void;
   reject: (error: unknown) => void;
 }
@@ -29,11 +31,12 @@ export class Batcher<Item, Result> {
   constructor(private readonly run: (items: Item[]) => Promise<(Result | Promise<Result>)[]>) {}
 
   submit(item: Item): Promise<Result> {
-    if (this.waiting.length >= MAX_WAITING) {
-      return Promise.reject(Problem.unavailable('overloaded', 'The server is overloaded.'));
-    }
+    const since = Date.now();
+    const waitedMs = since - (this.waiting[0]?.since ?? since);
+    if (this.waiting.length >= MAX_WAITING || waitedMs > MAX_WAIT_MS)
+      return Promise.reject(new Overloaded());
     return new Promise((resolve, reject) => {
-      this.waiting.push({ item, resolve, reject });
+      this.waiting.push({ item, since, resolve, reject });
       this.schedule();
     });
   }

@@ -23,6 +23,9 @@ export class Config {
   readonly port: number;
   /** Where providers reach this server. Unless it is set, it is the address that it listens on. */
   publicUrl: string | undefined;
+  readonly adminPort: number | undefined;
+  readonly redisUrl: string | undefined;
+  readonly queueUrl: string | undefined;
   readonly replayTtlMs: number;
   readonly requestsPerSecond: number;
   /** The first wait before a retry or a look-up. Later waits grow from it. */
@@ -40,6 +43,10 @@ export class Config {
     this.host = text(env, 'HOST') ?? '127.0.0.1';
     this.port = integer(env, 'PORT', { fallback: 3000, min: 0, max: 65535 });
     this.publicUrl = text(env, 'PAYONCE_PUBLIC_URL')?.replace(/\/$/, '');
+    this.adminPort =
+      integer(env, 'PAYONCE_ADMIN_PORT', { fallback: 0, min: 0, max: 65535 }) || undefined;
+    this.redisUrl = redisUrl(env, 'REDIS_URL');
+    this.queueUrl = redisUrl(env, 'PAYONCE_QUEUE_URL');
     this.replayTtlMs = duration(env, 'PAYONCE_REPLAY_TTL', '30d');
     this.requestsPerSecond = integer(env, 'PAYONCE_RATE_LIMIT', {
       fallback: 10_000,
@@ -114,6 +121,12 @@ export function integer(
     throw new StartupError(`${name} must be a whole number from ${min} to ${max}, not "${value}".`);
   }
   return Number(value);
+}
+
+function redisUrl(env: Environment, name: string): string | undefined {
+  const value = text(env, name);
+  if (value === undefined || /^rediss?:$/.test(URL.parse(value)?.protocol ?? '')) return value;
+  throw new StartupError(`${name} must be a redis:// or rediss:// URL.`);
 }
 
 function oneOf(env: Environment, name: string, choices: string[], fallback: string): string {

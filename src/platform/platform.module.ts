@@ -6,6 +6,7 @@ import { Lifecycle } from './lifecycle.js';
 import { Log } from './log.js';
 import { Metrics } from './metrics.js';
 import { Secrets } from './secrets.js';
+import { SharedCache } from './shared-cache.js';
 
 @Module({})
 export class PlatformModule {
@@ -18,6 +19,7 @@ export class PlatformModule {
       Log,
       Metrics,
       Secrets,
+      SharedCache,
     ];
     return { module: PlatformModule, global: true, providers, exports: providers };
   }

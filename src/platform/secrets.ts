@@ -23,39 +23,38 @@ export function randomToken(): string {
  */
 @Injectable()
 export class Secrets {
-  private readonly keys: { id: string; bytes: Buffer }[];
+  readonly currentKeyId: string;
+  readonly keyIds: string[];
+  private readonly keys: Map<string, Buffer>;
 
   constructor(config: Config) {
-    this.keys = config
-      .secretKeys()
-      .map((bytes) => ({ id: sha256(bytes).toString('hex', 0, 4), bytes }));
+    this.keys = new Map(config.secretKeys().map((key) => [sha256(key).toString('hex', 0, 4), key]));
+    this.keyIds = [...this.keys.keys()];
+    this.currentKeyId = this.keyIds[0] ?? '';
   }
 
   seal(plain: string, ownerId: string): string {
-    const [key] = this.keys;
-    if (!key) throw new Error('No secret key is configured.');
     const iv = randomBytes(IV_BYTES);
-    const cipher = createCipheriv(CIPHER, key.bytes, iv).setAAD(Buffer.from(ownerId));
+    const cipher = createCipheriv(CIPHER, this.key(this.currentKeyId), iv).setAAD(
+      Buffer.from(ownerId),
+    );
     const sealed = Buffer.concat([iv, cipher.update(plain), cipher.final(), cipher.getAuthTag()]);
-    return `${FORMAT}.${key.id}.${sealed.toString('base64url')}`;
+    return `${FORMAT}.${this.currentKeyId}.${sealed.toString('base64url')}`;
   }
 
   open(sealed: string, ownerId: string): string {
-    const key = this.keyOf(sealed);
-    if (!key) throw new Error(`A secret of ${ownerId} was sealed with a key that is not set.`);
-    const bytes = Buffer.from(sealed.slice(sealed.lastIndexOf('.') + 1), 'base64url');
-    const decipher = createDecipheriv(CIPHER, key, bytes.subarray(0, IV_BYTES))
+    const [, keyId = '', payload = ''] = sealed.split('.');
+    const bytes = Buffer.from(payload, 'base64url');
+    const decipher = createDecipheriv(CIPHER, this.key(keyId), bytes.subarray(0, IV_BYTES))
       .setAAD(Buffer.from(ownerId))
       .setAuthTag(bytes.subarray(-TAG_BYTES));
     const plain = decipher.update(bytes.subarray(IV_BYTES, -TAG_BYTES));
     return Buffer.concat([plain, decipher.final()]).toString();
   }
 
-  canOpen(sealed: string): boolean {
-    return this.keyOf(sealed) !== undefined;
-  }
-
-  private keyOf(sealed: string): Buffer | undefined {
-    return this.keys.find(({ id }) => sealed.startsWith(`${FORMAT}.${id}.`))?.bytes;
+  private key(id: string): Buffer {
+    const key = this.keys.get(id);
+    if (!key) throw new Error('A secret was sealed with a key that is not in PAYONCE_SECRET_KEY.');
+    return key;
   }
 }

@@ -28,6 +28,7 @@ export async function serveHttp(handle) {
   return {
     url: `http://127.0.0.1:${server.address().port}`,
     async stop() {
+      if (!server.listening) return;
       server.close().closeAllConnections();
       await once(server, 'close');
     },

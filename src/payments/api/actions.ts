@@ -113,6 +113,7 @@ export class Actions {
     return {
       resourceId: operation.id,
       body: viewFor(caller, operation),
+      secret: operation.nextAction !== null,
       writes: [...this.recorder.decision(decision, cause), wake(workOn(operation))],
     };
   }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Counter } from 'prom-client';
@@ -5,10 +6,11 @@ import { clearFault } from '../../connections/connection-writes.js';
 import type { Job } from '../../outbox/job.js';
 import { finish, postpone } from '../../outbox/outbox-writes.js';
 import { Committer } from '../../platform/database/committer.js';
-import { Stale, Violation } from '../../platform/database/errors.js';
+import { isUnavailable, Stale, Violation } from '../../platform/database/errors.js';
 import type { Change, Write } from '../../platform/database/write.js';
 import { Metrics } from '../../platform/metrics.js';
 import type { Observation } from '../../rails/observation.js';
+import type { Attempt } from '../../rails/rail.js';
 import { contradicts } from '../machine/aftermath.js';
 import type { Decision } from '../machine/decision.js';
 import { observe, type Source } from '../machine/state-machine.js';
@@ -25,6 +27,9 @@ const PROVIDER_ID_TAKEN: Observation = {
 
 /** How often a healthy connection's sends go to the trouble of closing its fault, if it has one. */
 const HEALTH_NOTE_MS = 5_000;
+
+const OUTAGE_PATIENCE_MS = 60_000;
+const OUTAGE_PAUSE_MS = 500;
 
 export function settle(job: Job, { waitMs }: Decision): Write {
   return waitMs === null ? finish(job) : postpone(job, waitMs);
@@ -52,6 +57,28 @@ export class Observer {
       labelNames: ['rail', 'result'],
       registers: [metrics],
     });
+  }
+
+  /**
+   * A look-up can be made again, but an attempt's answer comes once, so it is kept through a short
+   * outage of the database. If an earlier try did commit, the version makes the next one stale.
+   */
+  async recordAnswer(
+    job: Job,
+    state: Loaded,
+    answer: Observation,
+    attempt: Attempt,
+  ): Promise<void> {
+    const giveUpAt = Date.now() + OUTAGE_PATIENCE_MS;
+    for (;;) {
+      try {
+        await this.record(job, state, answer, attempt);
+        return;
+      } catch (error) {
+        if (!isUnavailable(error) || Date.now() >= giveUpAt) throw error;
+        await sleep(OUTAGE_PAUSE_MS * (0.5 + Math.random()));
+      }
+    }
   }
 
   async record(job: Job, state: Loaded, observation: Observation, source: Source): Promise<void> {

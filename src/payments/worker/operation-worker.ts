@@ -15,7 +15,7 @@ import { AttemptStarter } from './attempt-starter.js';
 import { Observer, settle } from './observer.js';
 
 /** Until a connection has been opened and its own limit is known. */
-const COLD_LANE_LIMIT = 8;
+const COLD_LANE_LIMIT = 1;
 const TURN_WAIT_MS = 200;
 
 /** Takes an operation one step further. The state machine decides; this carries it out. */
@@ -86,7 +86,7 @@ export class OperationWorker implements Consumer, OnModuleInit {
     const answer = await state.connection.rail
       .send({ ...transfer, providerId, attempts: started.attempts }, attempt)
       .catch(noAnswer);
-    return this.observer.record(job, started, answer, attempt);
+    return this.observer.recordAnswer(job, started, answer, attempt);
   }
 
   private async takeTurn(job: Job, state: Loaded): Promise<unknown> {

@@ -14,6 +14,9 @@ export class Violation extends Error {
 /** Another transaction held a lock for longer than we wait. Nothing was stored. */
 export class Locked extends Error {}
 
+/** Too much is already waiting for the database. Nothing was sent to it. */
+export class Overloaded extends Error {}
+
 /** Connection lost, resources exhausted, shutting down or timed out, read-only, lock not had. */
 const UNAVAILABLE_STATE = /^(08|53|57|25006|25P03|55P03|40)/;
 /** The driver reports these with a message alone. */
@@ -27,7 +30,8 @@ function driverError(error: unknown): unknown {
 /** True when trying again later can help. It says nothing of whether a commit went through. */
 export function isUnavailable(thrown: unknown): boolean {
   const error = driverError(thrown);
-  if (error instanceof Locked || error instanceof QueryRunnerAlreadyReleasedError) return true;
+  if (error instanceof Locked || error instanceof Overloaded) return true;
+  if (error instanceof QueryRunnerAlreadyReleasedError) return true;
   if (error instanceof pg.DatabaseError) return UNAVAILABLE_STATE.test(error.code ?? '');
   if (error instanceof AggregateError) return error.errors.some(isUnavailable);
   return error instanceof Error && ('syscall' in error || UNAVAILABLE_MESSAGE.test(error.message));

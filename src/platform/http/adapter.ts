@@ -1,4 +1,11 @@
-import { createServer, IncomingMessage, ServerResponse } from 'node:http';
+import { once } from 'node:events';
+import {
+  createServer,
+  IncomingMessage,
+  ServerResponse,
+  type Server,
+  type ServerOptions,
+} from 'node:http';
 import { ExpressAdapter } from '@nestjs/platform-express';
 import express, { type Express, type Response } from 'express';
 
@@ -25,6 +32,9 @@ export function sendJson(
 const KEEP_ALIVE_MS = 65_000;
 
 export class HttpAdapter extends ExpressAdapter {
+  private readonly serverOptions: ServerOptions = { keepAliveTimeout: KEEP_ALIVE_MS };
+  private readonly otherServers: Server[] = [];
+
   constructor() {
     super(express().disable('x-powered-by').disable('etag'));
   }
@@ -42,8 +52,20 @@ export class HttpAdapter extends ExpressAdapter {
       request: Object.setPrototypeOf(AppRequest.prototype, app.request) as unknown,
       response: Object.setPrototypeOf(AppResponse.prototype, app.response) as unknown,
     });
-    const classes = { IncomingMessage: AppRequest, ServerResponse: AppResponse };
-    this.httpServer = createServer({ ...classes, keepAliveTimeout: KEEP_ALIVE_MS }, app);
+    Object.assign(this.serverOptions, { IncomingMessage: AppRequest, ServerResponse: AppResponse });
+    this.httpServer = createServer(this.serverOptions, app);
+  }
+
+  /** One more server for the same routes, to listen on another port. It closes with the first. */
+  addServer(): Server {
+    const server = createServer(this.serverOptions, this.getInstance<Express>());
+    this.otherServers.push(server);
+    return server;
+  }
+
+  override async close(): Promise<void> {
+    const others = this.otherServers.map((server) => once(server.close(), 'close'));
+    await Promise.all([super.close(), ...others]);
   }
 
   override reply(response: Response, body: unknown, statusCode?: number): void {

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { Catch, HttpException, type ArgumentsHost, type ExceptionFilter } from '@nestjs/common';
 import type { Request, Response } from 'express';
-import { isUnavailable } from '../database/errors.js';
+import { isUnavailable, Overloaded } from '../database/errors.js';
 import { Log } from '../log.js';
 import { sendJson } from './adapter.js';
 import { Problem } from './problem.js';
@@ -15,7 +15,7 @@ export class ProblemFilter implements ExceptionFilter {
     const request = host.switchToHttp().getRequest<Request>();
     const response = host.switchToHttp().getResponse<Response>();
     const problem = asProblem(error);
-    if (problem.status >= 500 && !(error instanceof Problem)) {
+    if (problem.status >= 500 && !(error instanceof Problem || error instanceof Overloaded)) {
       this.log.error('request failed', error, { request_id: request.id });
     }
     if (response.headersSent) {
@@ -40,6 +40,8 @@ export class ProblemFilter implements ExceptionFilter {
 
 function asProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
+  if (error instanceof Overloaded)
+    return Problem.unavailable('overloaded', 'The server is overloaded.');
   if (isUnavailable(error)) {
     return Problem.unavailable('database_unavailable', 'The database did not answer.');
   }

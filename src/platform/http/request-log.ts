@@ -9,7 +9,7 @@ export function requestLog(log: Log, metrics: Metrics): RequestHandler {
   const durations = new Histogram({
     name: 'payonce_http_request_seconds',
     help: 'Time from a request to its answer.',
-    labelNames: ['method', 'route', 'status'],
+    labelNames: ['method', 'route', 'status', 'waited'],
     registers: [metrics],
   });
   return (request, response, next) => {
@@ -21,7 +21,8 @@ export function requestLog(log: Log, metrics: Metrics): RequestHandler {
       const { method } = request;
       const route = (request.route as { path: string } | undefined)?.path ?? 'none';
       const status = response.statusCode;
-      durations.observe({ method, route, status }, ms / 1000);
+      const waited = request.headers.prefer === undefined ? 'false' : 'true';
+      durations.observe({ method, route, status, waited }, ms / 1000);
       log.info('request', {
         request_id: request.id,
         caller_id: request.caller?.id,
