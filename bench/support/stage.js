@@ -62,9 +62,9 @@ export class Stage {
   /** Makes a child process end with the stage. Gives a function that ends it sooner. */
   own(child) {
     const exited = once(child, 'exit');
-    const stop = () => {
-      this.children.delete(stop);
-      child.kill();
+    const stop = (signal = 'SIGTERM') => {
+this.children.delete(stop);
+child.kill(signal);
       return exited;
     };
     this.children.add(stop);
@@ -110,7 +110,7 @@ export class Stage {
   }
 
   async close() {
-    await Promise.all([...this.children].map((stop) => stop()));
+    await Promise.all([...this.children].map((stop) => stop('SIGKILL')));
     await this.cluster.stop('immediate');
     rmSync(this.folder, { recursive: true, force: true });
   }
