@@ -75,11 +75,11 @@ test('a status changes only through the table, under a new version, and open wor
   );
 });
 
-test('nothing is sent while it is held or paused, or for the first time after its deadline', () => {
+test('nothing is sent without approval, while paused, or for the first time after its deadline', () => {
   always((world, { status, deadline }) => {
     if (nextStep(world.state, world.context).purpose !== 'execute') return true;
     const isFirst = world.state.attempts.every(({ voidedAt }) => voidedAt);
-    return status !== 'held' && !world.paused && !(isFirst && world.now >= deadline.getTime());
+    return world.approved && status !== 'held' && !world.paused && !(isFirst && world.now >= deadline.getTime());
   });
 });
 

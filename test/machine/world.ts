@@ -23,6 +23,7 @@ export class World {
 
   constructor({ provider, held, deadlineMs }) {
     this.keyed = provider === 'keyed';
+this.approved = !held;
     const operation = {
       ...MONEY,
       kind: 'payout',
@@ -33,6 +34,7 @@ export class World {
       ...{ providerId: null, details: null, nextAction: null, feeAmount: null, feeCurrency: null },
     };
     this.state = { operation, attempts: [] };
+this.backup = this.state;
   }
 
   get context() {
@@ -124,7 +126,8 @@ export class World {
       case 'cancel':
         return this.commit(cancel(this.state, this.context));
       case 'approve':
-        return this.commit(approve(this.state, this.context));
+        this.approved ||= this.state.operation.status === 'held';
+return this.commit(approve(this.state, this.context));
       case 'careless operator':
         return this.commit(
           resolve(this.state, { outcome: event.outcome }, this.lookUp(), this.context),

@@ -56,9 +56,15 @@ export function observe(
     return decide(state, aftermath(state, observation, context), context);
   }
   const { fault } = observation;
-  const afresh = { fault, progress: { cleared: undefined, faulted: fault && true } };
+  const stillFaulted = showsHealth(observation) ? undefined : state.operation.progress.faulted;
+  const afresh = { fault, progress: { cleared: undefined, faulted: fault ? true : stillFaulted } };
   const verdict = both(afresh, judge(state, observation, source, context));
   return decide(state, keepingHold(state, verdict), context);
+}
+
+/** Whether the rail took the call, which ends a fault of its connection. */
+export function showsHealth({ kind, fault }: Observation): boolean {
+  return !fault && kind !== 'unclear' && kind !== 'refused';
 }
 
 function judge(state: State, observation: Observation, source: Source, context: Context): Verdict {
@@ -286,12 +292,14 @@ function stuckness(
   return summary === undefined ? undefined : { kind: 'stuck', summary };
 }
 
-/** A held payment is looked up only after a restore. It stays held unless the rail shows it. */
+/**
+ * A held payment is looked up only after a restore, and stays held unless the rail shows it. If an
+ * operator must be asked, it can no longer return to `held`, so it may complete but never be sent.
+ */
 function keepingHold({ operation }: State, verdict: Verdict): Verdict {
-  const hidden =
-    !verdict.progress?.seen && (verdict.status === 'unknown' || verdict.status === undefined);
-  const unresolved = verdict.progress?.concern !== undefined;
-  return operation.status === 'held' && hidden && !unresolved
-    ? { ...verdict, status: 'held' }
-    : verdict;
+  const { status = 'unknown', progress } = verdict;
+  if (operation.status !== 'held' || status !== 'unknown' || progress?.seen) return verdict;
+  return progress?.concern
+    ? both(verdict, { progress: { ending: { status: 'canceled' } } })
+    : { ...verdict, status: 'held' };
 }

@@ -49,13 +49,13 @@ export function observationEntry(
     summary: `${from}: ${meaningOf(observation)}`,
     attempt_id: (isAnswer ? source : attempts.at(-1))?.id,
     evidence: {
-      source: isAnswer ? 'answer' : source,
+      ...observation.evidence,
+source: isAnswer ? 'answer' : source,
       result: observation.kind,
       provider_id: shown?.providerId,
       amount: shown?.money?.amount.toString(),
       currency: shown?.money?.currency,
       fault: observation.fault?.detail,
-      ...observation.evidence,
     },
   };
 }

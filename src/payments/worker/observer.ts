@@ -13,7 +13,7 @@ import type { Observation } from '../../rails/observation.js';
 import type { Attempt } from '../../rails/rail.js';
 import { contradicts } from '../machine/aftermath.js';
 import type { Decision } from '../machine/decision.js';
-import { observe, type Source } from '../machine/state-machine.js';
+import { observe, showsHealth, type Source } from '../machine/state-machine.js';
 import { isFinal } from '../machine/statuses.js';
 import { OperationStore, type Loaded } from '../store/operation-store.js';
 import { caseFor, Recorder, timelineRow } from '../store/recorder.js';
@@ -131,10 +131,10 @@ export class Observer {
 
   private healthWrites(
     { operation }: Loaded,
-    { kind, fault }: Observation,
+    observation: Observation,
     source: Source,
   ): Change {
-    if (fault || kind === 'unclear' || kind === 'refused') return [];
+    if (!showsHealth(observation)) return [];
     const isNews = typeof source === 'object' && !this.recentlyHealthy.has(operation.connectionId);
     if (!isNews && !operation.progress.faulted) return [];
     this.recentlyHealthy.set(operation.connectionId, true);
