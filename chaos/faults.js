@@ -21,12 +21,35 @@ function catalogue({ fleet, provider, receiver }, { between }) {
   const { stage, members, proxy } = fleet;
   return [
     ...MEMBERS.flatMap((name) => [
-      [name, 'kill -9', () => members.get(name).stop('SIGKILL').then(() => fleet.startMember(name))],
+      [
+        name,
+        'kill -9',
+        () =>
+          members
+            .get(name)
+            .stop('SIGKILL')
+            .then(() => fleet.startMember(name)),
+      ],
       [name, 'pause', () => pause(members.get(name).pid, between(...PAUSE_MS))],
     ]),
-    ['PostgreSQL', 'crash', () => stage.cluster.stop('immediate').then(() => stage.cluster.start({ port: new URL(stage.url).port }))],
+    [
+      'PostgreSQL',
+      'crash',
+      () =>
+        stage.cluster
+          .stop('immediate')
+          .then(() => stage.cluster.start({ port: new URL(stage.url).port })),
+    ],
     ['commits', 'cut', async () => (proxy.cutsLeft += between(3, 10))],
-    ['Redis', 'kill -9', () => fleet.redis.stop('SIGKILL').then(() => sleep(between(0, 3_000))).then(() => fleet.startRedis())],
+    [
+      'Redis',
+      'kill -9',
+      () =>
+        fleet.redis
+          .stop('SIGKILL')
+          .then(() => sleep(between(0, 3_000)))
+          .then(() => fleet.startRedis()),
+    ],
     ['Redis', 'pause', () => pause(fleet.redis.pid, between(500, 4_000))],
     ['provider', 'outage', () => outage(provider, between(200, 1_500))],
     ['receiver', 'outage', () => outage(receiver, between(500, 3_000))],

@@ -75,7 +75,16 @@ export class Fleet {
   }
 
   startRedis() {
-    const args = ['--port', this.redisPort, '--bind', '127.0.0.1', '--save', '', '--dir', this.stage.folder];
+    const args = [
+      '--port',
+      this.redisPort,
+      '--bind',
+      '127.0.0.1',
+      '--save',
+      '',
+      '--dir',
+      this.stage.folder,
+    ];
     const child = spawn('redis-server', args, { stdio: 'ignore' });
     this.redis = { pid: child.pid, stop: this.stage.own(child) };
   }

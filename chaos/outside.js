@@ -32,7 +32,9 @@ export class Provider {
     }
     const reply = this.apply(request);
     if (chance(0.005)) await sleep(between(0, TIMEOUT_MS * 1.5));
-    return chance(0.02) ? pick([HANG_UP, [500, {}], [200, '{"id":'], [400, { error: 'declined' }]]) : reply;
+    return chance(0.02)
+      ? pick([HANG_UP, [500, {}], [200, '{"id":'], [400, { error: 'declined' }]])
+      : reply;
   }
 
   apply({ id, kind, amount, currency, expires_at, source, destination }) {
@@ -47,7 +49,8 @@ export class Provider {
       fee: outcome === 'completed' ? '3' : undefined,
       status: chance(0.03) ? 'pending' : outcome,
     };
-    if (transfer.status === 'pending') setTimeout(() => (transfer.status = outcome), between(0, 2_000));
+    if (transfer.status === 'pending')
+      setTimeout(() => (transfer.status = outcome), between(0, 2_000));
     this.book.push(transfer);
     this.byId.set(id, transfer);
     return [201, { ...transfer }];
@@ -87,10 +90,14 @@ export class Receiver {
 
     const id = headers['webhook-id'];
     const key = Buffer.from(this.secrets.get(path).replace('whsec_', ''), 'base64');
-    const signature = createHmac('sha256', key).update(`${id}.${headers['webhook-timestamp']}.${text}`).digest('base64');
+    const signature = createHmac('sha256', key)
+      .update(`${id}.${headers['webhook-timestamp']}.${text}`)
+      .digest('base64');
     const digest = createHmac('sha256', '').update(text).digest('base64');
-    if (headers['webhook-signature'] !== `v1,${signature}`) this.forgeries.push(`${id} has a bad signature`);
-    if ((this.events.get(id)?.digest ?? digest) !== digest) this.forgeries.push(`${id} came with two bodies`);
+    if (headers['webhook-signature'] !== `v1,${signature}`)
+      this.forgeries.push(`${id} has a bad signature`);
+    if ((this.events.get(id)?.digest ?? digest) !== digest)
+      this.forgeries.push(`${id} came with two bodies`);
 
     const { type, data } = JSON.parse(text);
     this.events.set(id, { digest, operationId: data.id, happening: type.split('.')[1] });

@@ -19,14 +19,21 @@ const MAX_OPEN = 3_000;
 const STALL_MS = 75_000;
 
 const number = (fallback) => ({ type: 'string', default: String(fallback) });
-const { values } = parseArgs({ options: { payments: number(1_500), faults: number(16), seed: number(randomInt(1e9)) } });
+const { values } = parseArgs({
+  options: { payments: number(1_500), faults: number(16), seed: number(randomInt(1e9)) },
+});
 const [payments, faults, seed] = [values.payments, values.faults, values.seed].map(Number);
 
 async function openShop({ fleet, provider, receiver }, index) {
   const api = fleet.members.get('api 1');
   const limits = { USD: { daily_total: '1000000000000', approval_above: '9980' } };
-  const shop = await api.merchant({ url: provider.url, timeout_ms: TIMEOUT_MS, concurrency: 128 }, { limits });
-  const { secret } = await api.call(shop.key, 'POST', '/webhook-endpoints', { url: `${receiver.url}/${index}` });
+  const shop = await api.merchant(
+    { url: provider.url, timeout_ms: TIMEOUT_MS, concurrency: 128 },
+    { limits },
+  );
+  const { secret } = await api.call(shop.key, 'POST', '/webhook-endpoints', {
+    url: `${receiver.url}/${index}`,
+  });
   receiver.secrets.set(`/${index}`, secret);
   return { ...shop, history: [], refunded: new Set() };
 }
@@ -36,13 +43,15 @@ async function play(world, shops, callers) {
   const injected = {};
   const startedAt = Date.now();
   let [started, faultCount, endedAt, ended] = [0, 0, Date.now(), 0];
-  const open = () => callers.accepted.size - receiver.ended.size;
+  const open = () => Math.max(0, callers.accepted.size - receiver.ended.size);
   const isStalled = () => {
     if (receiver.ended.size > ended) [ended, endedAt] = [receiver.ended.size, Date.now()];
     return Date.now() - endedAt > STALL_MS;
   };
   const report = () =>
-    console.log(`${Math.round((Date.now() - startedAt) / 1000)} s: ${started} payments, ${open()} open, ${faultCount} faults`);
+    console.log(
+      `${Math.round((Date.now() - startedAt) / 1000)} s: ${started} payments, ${open()} open, ${faultCount} faults`,
+    );
   const reporter = setInterval(report, 5_000).unref();
 
   const caller = async () => {
@@ -61,7 +70,9 @@ async function play(world, shops, callers) {
   const traffic = Promise.all([
     ...Array.from({ length: CALLERS }, caller),
     injectFaults(world, dice(seed, 'faults'), { count: faults, progress, onFault }),
-  ]).finally(() => (isBusy = false));
+  ])
+    .then(() => callers.settleDoubts())
+    .finally(() => (isBusy = false));
 
   const operator = async () => {
     while (isBusy || (open() > 0 && !isStalled())) {
@@ -90,7 +101,9 @@ await Stage.run(async (stage) => {
   const receiver = await new Receiver(dice(seed, 'receiver')).start();
   const fleet = await new Fleet(stage).start();
   const world = { fleet, provider, receiver };
-  const shops = await Promise.all(Array.from({ length: SHOPS }, (_, index) => openShop(world, index)));
+  const shops = await Promise.all(
+    Array.from({ length: SHOPS }, (_, index) => openShop(world, index)),
+  );
   const callers = new Callers(fleet, dice(seed, 'callers'));
   await play(world, shops, callers);
   // A request that is still on its way to the provider could yet make a verdict false.
@@ -103,7 +116,8 @@ await Stage.run(async (stage) => {
       ...callers,
       operations,
       balances: readings.flatMap((reading) => reading.balances),
-      openCases: (await callers.call(fleet.payonce.adminKey, 'GET', '/admin/cases?status=open')).json.data,
+      openCases: (await callers.call(fleet.payonce.adminKey, 'GET', '/admin/cases?status=open'))
+        .json.data,
       book: provider.book,
       events: [...receiver.events.values()],
       forgeries: receiver.forgeries,
@@ -113,7 +127,8 @@ await Stage.run(async (stage) => {
   };
 
   const counts = {};
-  for (const { kind, status } of operations) (counts[kind] ??= {})[status] = (counts[kind][status] ?? 0) + 1;
+  for (const { kind, status } of operations)
+    (counts[kind] ??= {})[status] = (counts[kind][status] ?? 0) + 1;
   console.table(counts);
   for (const [kind, found] of Object.entries(findings)) {
     console.log([`${kind}: ${found.length}`, ...found.slice(0, 3)].join('\n  '));
@@ -123,5 +138,9 @@ await Stage.run(async (stage) => {
   console.error(error);
   process.exitCode = 1;
 });
-console.log(process.exitCode ? `\nFAILED. For the same schedule: npm run chaos -- --payments ${payments} --faults ${faults} --seed ${seed}` : '\nAll accounts agree.');
+console.log(
+  process.exitCode
+    ? `\nFAILED. For the same schedule: npm run chaos -- --payments ${payments} --faults ${faults} --seed ${seed}`
+    : '\nAll accounts agree.',
+);
 process.exit();

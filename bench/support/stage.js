@@ -63,8 +63,8 @@ export class Stage {
   own(child) {
     const exited = once(child, 'exit');
     const stop = (signal = 'SIGTERM') => {
-this.children.delete(stop);
-child.kill(signal);
+      this.children.delete(stop);
+      child.kill(signal);
       return exited;
     };
     this.children.add(stop);

@@ -79,7 +79,12 @@ test('nothing is sent without approval, while paused, or for the first time afte
   always((world, { status, deadline }) => {
     if (nextStep(world.state, world.context).purpose !== 'execute') return true;
     const isFirst = world.state.attempts.every(({ voidedAt }) => voidedAt);
-    return world.approved && status !== 'held' && !world.paused && !(isFirst && world.now >= deadline.getTime());
+    return (
+      world.approved &&
+      status !== 'held' &&
+      !world.paused &&
+      !(isFirst && world.now >= deadline.getTime())
+    );
   });
 });
 

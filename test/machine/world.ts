@@ -23,7 +23,7 @@ export class World {
 
   constructor({ provider, held, deadlineMs }) {
     this.keyed = provider === 'keyed';
-this.approved = !held;
+    this.approved = !held;
     const operation = {
       ...MONEY,
       kind: 'payout',
@@ -34,7 +34,7 @@ this.approved = !held;
       ...{ providerId: null, details: null, nextAction: null, feeAmount: null, feeCurrency: null },
     };
     this.state = { operation, attempts: [] };
-this.backup = this.state;
+    this.backup = this.state;
   }
 
   get context() {
@@ -127,7 +127,7 @@ this.backup = this.state;
         return this.commit(cancel(this.state, this.context));
       case 'approve':
         this.approved ||= this.state.operation.status === 'held';
-return this.commit(approve(this.state, this.context));
+        return this.commit(approve(this.state, this.context));
       case 'careless operator':
         return this.commit(
           resolve(this.state, { outcome: event.outcome }, this.lookUp(), this.context),

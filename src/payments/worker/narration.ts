@@ -50,7 +50,7 @@ export function observationEntry(
     attempt_id: (isAnswer ? source : attempts.at(-1))?.id,
     evidence: {
       ...observation.evidence,
-source: isAnswer ? 'answer' : source,
+      source: isAnswer ? 'answer' : source,
       result: observation.kind,
       provider_id: shown?.providerId,
       amount: shown?.money?.amount.toString(),

@@ -129,11 +129,7 @@ export class Observer {
     ]);
   }
 
-  private healthWrites(
-    { operation }: Loaded,
-    observation: Observation,
-    source: Source,
-  ): Change {
+  private healthWrites({ operation }: Loaded, observation: Observation, source: Source): Change {
     if (!showsHealth(observation)) return [];
     const isNews = typeof source === 'object' && !this.recentlyHealthy.has(operation.connectionId);
     if (!isNews && !operation.progress.faulted) return [];
