@@ -129,6 +129,24 @@ describeInBrowser('an operator who is repairing something', () => {
     await shows(page.locator('.evidence', { hasText: 'Theirs' }), '12.50 USD');
   });
 
+  test('reconciles with the rail, and closes the case of what it found', async () => {
+    const shop = await system.shop();
+    const created_at = new Date(Date.now() - 3_600_000).toISOString();
+    shop.provider.apply(
+      { id: 'stray', kind: 'charge', amount: '4200', currency: 'USD' },
+      { created_at },
+    );
+    shop.provider.onBalances = () => [501];
+    const page = await open(admin, '/reconciliations');
+    await act(page, 'Reconcile', { Connection: shop.connection.id, Reason });
+    await shows(panel(page, 'Differences'), 'The provider has a charge of 42.00 USD');
+
+    await page.goto(`${system.url}/console/cases?merchant_id=${shop.id}`);
+    await act(page, 'Close case', { Reason });
+    const { data } = await admin.read('/admin/cases', { merchant_id: shop.id });
+    expect(data).toMatchObject([{ kind: 'discrepancy', status: 'closed', close_reason: Reason }]);
+  });
+
   test('sets up a merchant, pauses it, adjusts its books and downloads a settlement', async () => {
     const { provider } = await system.shop();
     const page = await open(admin, '/merchants');
