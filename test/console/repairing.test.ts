@@ -86,7 +86,11 @@ describeInBrowser('an operator who is repairing something', () => {
     const shop = await system.shop();
     const payment = await shop.paid();
     const page = await open(admin, `/payments/${payment.id}`);
-    const dialog = await begin(page, 'Refund', { Amount: '1', Reason });
+    const dialog = await begin(page, 'Refund', { Amount: '10.01', Reason });
+    await button(dialog, 'Refund').click();
+    await shows(dialog, 'Only 10.00 USD can still be refunded.');
+
+    await dialog.getByLabel('Amount').fill('1');
     await page.route('**/refunds', loseAnswer, { times: 1 });
     await button(dialog, 'Refund').click();
     await shows(dialog, 'This may or may not have been done.');

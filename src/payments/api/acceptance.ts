@@ -101,7 +101,7 @@ export class Acceptance {
     if (order.amount > left) {
       // A repeat of a full refund is better told that it is a repeat.
       await this.refuseHeldReference(refund);
-      const detail = `Only ${left} can still be refunded. Refunds that are not yet final count too.`;
+      const detail = `Only ${left} ${refund.currency} (in smallest units) can still be refunded. Refunds that are not yet final count too.`;
       throw Problem.conflict('refund_exceeds_payment', detail, {
         refundable_amount: left.toString(),
       });
