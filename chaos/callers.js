@@ -14,10 +14,18 @@ export class Callers {
   surprises = [];
   /** Intents that were refused after a try which got no answer, and which may yet be accepted. */
   doubts = [];
+  shunnedUntil = new Map();
 
   constructor(fleet, dice) {
     this.fleet = fleet;
     this.dice = dice;
+  }
+
+  /** As a load balancer would, it leaves alone for a while a process that did not answer. */
+  pickApi() {
+    const { apiUrls } = this.fleet;
+    const healthy = apiUrls.filter((url) => Date.now() > (this.shunnedUntil.get(url) ?? 0));
+    return this.dice.pick(healthy.length > 0 ? healthy : apiUrls);
   }
 
   /** Calls either API process until the answer is definite. */
@@ -36,11 +44,15 @@ export class Callers {
     };
     let hadSilence = false;
     for (const giveUpAt = Date.now() + PATIENCE_MS; Date.now() < giveUpAt; await sleep(50)) {
-      const answer = await request(this.dice.pick(this.fleet.apiUrls) + path, options)
+      const url = this.pickApi();
+      const answer = await request(url + path, options)
         .then(async ({ statusCode: status, body }) => ({ status, text: await body.text() }))
         .catch(() => undefined);
-      hadSilence ||= !answer;
-      if (!answer) continue;
+      if (!answer) {
+        hadSilence = true;
+        this.shunnedUntil.set(url, Date.now() + 3_000);
+        continue;
+      }
       const json = JSON.parse(answer.text);
       if (answer.status === 500) this.surprises.push(`${method} ${path} answered 500`);
       if (!json.retryable) return { ...answer, json, hadSilence };

@@ -12,7 +12,7 @@ import { Fleet } from './fleet.js';
 import { Provider, Receiver, TIMEOUT_MS } from './outside.js';
 
 const SHOPS = 4;
-const CALLERS = 48;
+const CALLERS = 128;
 /** Callers hold back past this, so that faults keep meeting live work instead of a backlog. */
 const MAX_OPEN = 3_000;
 /** The run is judged once nothing has ended for this long. The slowest look-up is a minute apart. */
@@ -28,7 +28,7 @@ async function openShop({ fleet, provider, receiver }, index) {
   const api = fleet.members.get('api 1');
   const limits = { USD: { daily_total: '1000000000000', approval_above: '9980' } };
   const shop = await api.merchant(
-    { url: provider.url, timeout_ms: TIMEOUT_MS, concurrency: 128 },
+    { url: provider.url, timeout_ms: TIMEOUT_MS, concurrency: 256 },
     { limits },
   );
   const { secret } = await api.call(shop.key, 'POST', '/webhook-endpoints', {

@@ -78,7 +78,7 @@ export class AccountsController {
   @Post('merchants')
   @Idempotent({ ...creating, operation: 'merchants.create', request: CreateMerchant })
   createMerchant(@Body() { name }: CreateMerchant): Plan {
-    return async (manager) => withKey(await createMerchant(manager, name), { name });
+    return async (manager) => withKey('merchants', await createMerchant(manager, name), { name });
   }
 
   @Get('merchants')
@@ -96,13 +96,24 @@ export class AccountsController {
   @Post('operators')
   @Idempotent({ ...creating, operation: 'operators.create', request: CreateOperator })
   createOperator(@Body() request: CreateOperator): Plan {
-    return async (manager) => withKey(await createOperator(manager, request), request);
+    return async (manager) => withKey('operators', await createOperator(manager, request), request);
   }
 
   @Get('operators')
   @Access('viewer')
   listOperators(@ParsedQuery() page: PageQuery) {
     return pageOf(this.database.manager.createQueryBuilder(Operator, 'o'), page, operatorView);
+  }
+
+  @Get('operators/:id')
+  @Access('viewer')
+  getOperator(@IdParam('opr') id: string) {
+    return accountView(this.database.manager, id);
+  }
+
+  @Get('keys/:id')
+  getKey(@IdParam('key') id: string) {
+    return accountView(this.database.manager, id);
   }
 
   @Post('merchants/:id/keys')
@@ -151,10 +162,20 @@ export class AccountsController {
 function addKey(ownerId: string): Plan {
   return async (manager) => {
     await accountView(manager, ownerId);
-    return withKey(await addApiKey(manager, ownerId), { owner_id: ownerId });
+    return withKey('keys', await addApiKey(manager, ownerId), { owner_id: ownerId });
   };
 }
 
-function withKey(body: { id: string; api_key: string }, audit: object): Outcome {
-  return { resourceId: body.id, body, secret: true, audit };
+function withKey(
+  collection: string,
+  body: { id: string; api_key: string },
+  audit: object,
+): Outcome {
+  return {
+    resourceId: body.id,
+    body,
+    secret: true,
+    audit,
+    location: `/admin/${collection}/${body.id}`,
+  };
 }

@@ -56,7 +56,10 @@ export class CredentialCheck {
   }
 }
 
-function isInSight({ status }: Operation, { kind, fault }: Observation): boolean {
+function isInSight({ status }: Operation, shown: Observation): boolean {
+  // Where nothing can be looked up, no "not found" can mislead.
+  if (shown.kind === 'unknowable' && shown.noLookUp) return true;
+  const { kind, fault } = shown;
   if (fault || kind === 'unclear' || kind === 'unknowable' || kind === 'absent') return false;
   return status !== 'completed' || (kind !== 'repeatable' && kind !== 'refused');
 }

@@ -91,7 +91,10 @@ export class Idempotency {
     try {
       admitted =
         typeof plan === 'function'
-          ? await this.committer.commitAfter(async (manager) => changeFor(await plan(manager)))
+          ? await this.committer.commitAfter(
+              async (manager) => changeFor(await plan(manager)),
+              plan.lock,
+            )
           : await this.committer.commit(changeFor(plan), 'requests');
     } catch (error) {
       if (!(error instanceof Violation) || !made.outcome?.explain) throw error;

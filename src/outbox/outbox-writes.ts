@@ -59,6 +59,9 @@ const checkLease = new WriteKind<Job>({
   sql: (rows) => `SELECT FROM outbox JOIN ${rows} USING (id, merchant_id, lease)`,
 });
 
+/** Keeps a job that is woken again and again from running back to back. */
+const WOKEN_GAP_MS = 200;
+
 // Deleting first reads the row's newest state under its lock, so a wake that came while the job ran
 // is never lost.
 export const settleJob = new WriteKind<Job & { delayMs: number | null }>({
@@ -76,7 +79,7 @@ export const settleJob = new WriteKind<Job & { delayMs: number | null }>({
     DELETE FROM outbox o USING ${rows} r
     WHERE (o.id, o.merchant_id, o.lease) = (r.id, r.merchant_id, r.lease)
     RETURNING o.id, o.merchant_id, o.lane, r.payload, r.failures,
-              CASE WHEN o.woken THEN 0 ELSE r.delay_ms END AS delay_ms`,
+              CASE WHEN o.woken THEN least(r.delay_ms, ${WOKEN_GAP_MS}) ELSE r.delay_ms END AS delay_ms`,
   followUp: (_rows, settled) => `
     INSERT INTO outbox (id, merchant_id, lane, payload, failures, due_at)
     SELECT id, merchant_id, lane, payload, failures, now() + delay_ms * interval '1 ms'

@@ -11,6 +11,7 @@ import { PaymentsController } from './api/payments.controller.js';
 import { Watcher } from './api/watcher.js';
 import { OperationStore } from './store/operation-store.js';
 import { Recorder } from './store/recorder.js';
+import { Witness } from './store/witness.js';
 import { AttemptStarter } from './worker/attempt-starter.js';
 import { Observer } from './worker/observer.js';
 import { OperationWorker } from './worker/operation-worker.js';
@@ -30,6 +31,7 @@ import { ProviderRefunds } from './worker/provider-refunds.js';
     ProviderRefunds,
     Recorder,
     Watcher,
+    Witness,
   ],
   exports: [Acceptance, Actions, OperationReader, OperationStore],
 })

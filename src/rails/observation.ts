@@ -123,6 +123,10 @@ export interface Unclear extends Common {
 /** No look-up can tell what happened. */
 export interface Unknowable extends Common {
   kind: 'unknowable';
+  /** The rail has shown something for it, so a later "not found" is no proof. */
+  exists?: boolean;
+  /** The provider has no look-up at all, for any operation or key. */
+  noLookUp?: boolean;
   reason: string;
   /** Why an operator could not know either, just yet. */
   unsettled?: string;

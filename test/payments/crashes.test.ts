@@ -119,6 +119,16 @@ withWorker(
         expect.objectContaining({ summary: expect.stringMatching(/completed.*came late/) }),
       ),
     );
+    expect((await system.admin.act(payment, 'resolve', { outcome: 'failed' })).body.detail).toMatch(
+      /shows it completed/,
+    );
+
+    shop.provider.onLookUp = () => [404, { found: false, as_of: '2200-01-01T00:00:00Z' }];
+    const seen = shop.provider.lookUps.length;
+    await eventually(async () => {
+      await system.admin.act(payment, 'recheck');
+      expect(shop.provider.lookUps.length).toBeGreaterThan(seen + 2);
+    });
     expect([(await shop.current(payment)).status, shop.provider.sends.length]).toEqual([
       'unknown',
       1,

@@ -195,7 +195,10 @@ describe('a provider that contradicts', () => {
       await shop.paid();
       const second = await shop.pay();
       await admin.caseOpens({ payment_id: second.id, kind: 'outcome_unknown' });
+      shop.provider.onLookUp = () => [404, { found: false, as_of: '2200-01-01T00:00:00Z' }];
+      await lookedUpAgain(shop);
       expect(await shop.current(second)).toMatchObject({ status: 'unknown', provider_id: null });
+      expect(shop.provider.sends).toHaveLength(2);
     },
   );
 });

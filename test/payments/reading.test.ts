@@ -92,6 +92,30 @@ describe('a look-up is prompted', () => {
   });
 });
 
+test('prompted look-ups spend no budget, and do not put off the scheduled one', async () => {
+  const shop = await system.shop();
+  Object.assign(shop.provider, { onSend: () => [500, {}], onLookUp: () => [500, {}] });
+  let payment = await shop.reaches(await shop.pay(), 'unknown');
+  for (let count = 0; count < 6; count += 1) {
+    const wait = shop.get(`/payments/${payment.id}`, { after_version: payment.version });
+    payment = (await wait.set('Prefer', 'wait=30')).body;
+  }
+  const { next_step } = await system.admin.read(`/admin/payments/${payment.id}/timeline`);
+  expect(Date.parse(next_step.at)).toBeLessThan(Date.now() + 3_700_000);
+  expect(await system.admin.openCases({ payment_id: payment.id })).toEqual([]);
+});
+
+test('what the rail showed to a refused resolution still bars the next one', async () => {
+  const shop = await system.shop({ settings: { timeout_ms: 2000 } });
+  shop.provider.onSend = (apply) => apply() && [500, {}];
+  const payment = await shop.reaches(await shop.pay(), 'unknown');
+  shop.provider.onLookUp = (answer) => (shop.provider.lookUps.length === 1 ? answer() : [500, {}]);
+  for (let count = 0; count < 2; count += 1) {
+    const { body } = await system.admin.act(payment, 'resolve', { outcome: 'failed' }).expect(409);
+    expect(body.detail).toMatch(/shows it completed/);
+  }
+});
+
 test('a list pages from newest to oldest, and filters by time', async () => {
   const shop = await system.shop();
   const made = [];

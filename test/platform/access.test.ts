@@ -133,4 +133,10 @@ test("a connection's provider cannot be changed, but its token can", async () =>
   shop.provider.token = 'another';
   await change({ token: 'another' }).expect(200);
   await shop.paid();
+
+  shop.provider.token = 'of-another-tenant';
+  shop.provider.latest.clear();
+  expect((await change({ token: shop.provider.token }).expect(400)).body.detail).toMatch(
+    /cannot see/,
+  );
 });

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { In, Not } from 'typeorm';
 import { Connections, type OpenConnection } from '../../connections/connections.js';
 import { decimalsOf, requireCurrency } from '../../connections/limits.js';
-import type { Outcome, Plan } from '../../idempotency/idempotent-route.js';
+import type { Outcome, Plan, TransactionalOutcome } from '../../idempotency/idempotent-route.js';
 import { Database } from '../../platform/database/database.js';
 import type { Call } from '../../platform/http/caller.js';
 import { Problem } from '../../platform/http/problem.js';
@@ -60,7 +60,7 @@ export class Acceptance {
         `Payouts in ${currency} are off until an admin sets a daily_total.`,
       );
     }
-    return async (manager) => {
+    const withinTotal: TransactionalOutcome = async (manager) => {
       const left =
         BigInt(daily_total) - (await lockDailyTotal(manager, payment, payment.createdAt));
       if (amount <= left) return outcome;
@@ -69,6 +69,7 @@ export class Acceptance {
         `Only ${left > 0n ? left : 0n} ${currency} of the daily_total is left.`,
       );
     };
+    return Object.assign(withinTotal, { lock: `payouts ${connection.id} ${currency}` });
   }
 
   /** `entries` go in the timeline ahead of the acceptance. */
@@ -162,7 +163,7 @@ function orderOf(request: CreatePayment): Order {
       detail: `is not for a ${kind}, which takes ${INSTRUMENT_FIELD[kind]}.`,
     });
   }
-  refuseCardNumbers(instrument, INSTRUMENT_FIELD[kind]);
+
   return { kind, amount: BigInt(request.amount), currency, reference, instrument };
 }
 
@@ -175,6 +176,7 @@ function checked({ rail, name }: OpenConnection, order: Order): Order {
     });
   }
   requireCurrency({ rail, name }, order.currency);
+  refuseCardNumbers(order.instrument, INSTRUMENT_FIELD[order.kind]);
   return { ...order, instrument: rail.check(order) };
 }
 

@@ -3,7 +3,7 @@ import type { Outcome } from '../../idempotency/idempotent-route.js';
 import { wake } from '../../outbox/outbox-writes.js';
 import { Database } from '../../platform/database/database.js';
 import type { Change } from '../../platform/database/write.js';
-import type { Call } from '../../platform/http/caller.js';
+import type { Call, Caller } from '../../platform/http/caller.js';
 import { Problem } from '../../platform/http/problem.js';
 import { manualEntry, type Entry } from '../../timeline/timeline.js';
 import {
@@ -20,6 +20,7 @@ import { Operation } from '../operation.entity.js';
 import { OperationStore } from '../store/operation-store.js';
 import { workOn } from '../store/operation-writes.js';
 import { Recorder, timelineRow } from '../store/recorder.js';
+import { Witness } from '../store/witness.js';
 import { observationEntry } from '../worker/narration.js';
 
 const COMMANDS = {
@@ -39,6 +40,7 @@ export class Actions {
     private readonly database: Database,
     private readonly recorder: Recorder,
     private readonly store: OperationStore,
+    private readonly witness: Witness,
   ) {}
 
   /** An operator gives a `reason`, and a merchant none. */
@@ -65,15 +67,13 @@ export class Actions {
       throw Problem.conflict('not_resolvable', `It is ${status}, not unknown.`);
 
     const latest = await this.store.lookUp(state);
-    const decision = granted(
-      resolve(state, resolution, latest, this.store.contextOf(state)),
-      'not_resolvable',
-    );
+    const looked = observationEntry(state, latest, 'look_up');
+    const result = resolve(state, resolution, latest, this.store.contextOf(state));
+    // The next try may find the rail silent, and must still be refused.
+    if ('denied' in result) await this.witness.keep(state.operation, latest, looked);
+    const decision = granted(result, 'not_resolvable');
     const did = `resolved it as ${resolution.outcome}`;
-    const entries = [
-      observationEntry(state, latest, 'look_up'),
-      manualEntry(call.caller, { action: 'resolve', did, reason }),
-    ];
+    const entries = [looked, manualEntry(call.caller, { action: 'resolve', did, reason })];
     return { ...this.outcome(call, decision, entries, 'resolve'), explain: explainResolution };
   }
 
@@ -81,7 +81,7 @@ export class Actions {
   async recheck(call: Call, id: string, reason: string): Promise<Outcome> {
     const { operation } = await this.store.loadFor(call.caller, id);
     const writes = recheckWrites(call, operation, reason, 0);
-    return { resourceId: id, body: viewFor(call.caller, operation), writes };
+    return { ...answerWith(call.caller, operation), writes };
   }
 
   /** Rechecks a connection's unknown operations, oldest first. */
@@ -111,12 +111,19 @@ export class Actions {
     const { operation } = decision;
     const cause = { entries, requestId, evidence: { action, by: caller.id } };
     return {
-      resourceId: operation.id,
-      body: viewFor(caller, operation),
-      secret: operation.nextAction !== null,
+      ...answerWith(caller, operation),
       writes: [...this.recorder.decision(decision, cause), wake(workOn(operation))],
     };
   }
+}
+
+/** A next action can hold what lets a buyer pay, such as Stripe's client secret. */
+function answerWith(caller: Caller, operation: Operation): Outcome {
+  return {
+    resourceId: operation.id,
+    body: viewFor(caller, operation),
+    secret: operation.nextAction !== null,
+  };
 }
 
 function recheckWrites(call: Call, operation: Operation, reason: string, delayMs: number): Change {

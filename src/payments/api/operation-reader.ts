@@ -44,8 +44,9 @@ export class OperationReader implements ResourceReader {
   async after(caller: Caller, id: string, version: number, waitMs: number): Promise<object> {
     const { operation, attempts } = await this.store.loadFor(caller, id);
     if (operation.version <= version && attempts.length > 0) {
-      // Counted from the last change, so that a client that loops cannot hammer the provider.
-      const delayMs = operation.updatedAt.getTime() + PROMPT_GAP_MS - Date.now();
+      // Counted from the last look-up, so that a client that loops cannot hammer the provider.
+      const delayMs =
+        (operation.progress.heardAt ?? operation.updatedAt.getTime()) + PROMPT_GAP_MS - Date.now();
       await this.committer.commit([wake(workOn(operation), delayMs)]);
     }
     const isLater = (latest: Operation) => latest.version > version;

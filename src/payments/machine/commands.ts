@@ -4,7 +4,7 @@ import type { Observation } from '../../rails/observation.js';
 import type { Operation } from '../operation.entity.js';
 import { both, decide, ended, giveUp, type Decision, type Verdict } from './decision.js';
 import { observe } from './state-machine.js';
-import { seenOf } from './sighting.js';
+import { isSighting, seenOf } from './sighting.js';
 import {
   canAbandon,
   holdsSequence,
@@ -100,20 +100,10 @@ function attested({ amount }: Operation, { outcome, settledAmount = amount }: Re
 
 /** What the rail shows. That something was pending counts for nothing once the rail has gone silent. */
 function shownBy({ before, operation }: Decision, latest: Observation): Seen | undefined {
-  switch (latest.kind) {
-    case 'pending':
-      return { kind: 'pending' };
-    case 'confirmed':
-    case 'completed':
-    case 'declined':
-    case 'declining':
-    case 'abandoned':
-      return seenOf(latest);
-    default: {
-      const seen = isFinal(operation.status) ? before.progress.seen : operation.progress.seen;
-      return seen?.kind === 'pending' || seen?.kind === 'vanished' ? undefined : seen;
-    }
-  }
+  if (latest.kind === 'pending') return { kind: 'pending' };
+  if (isSighting(latest)) return seenOf(latest);
+  const seen = isFinal(operation.status) ? before.progress.seen : operation.progress.seen;
+  return seen?.kind === 'pending' || seen?.kind === 'vanished' ? undefined : seen;
 }
 
 function objection(

@@ -103,7 +103,7 @@ export function begin(
   const verdict = {
     status: isFirst ? ('processing' as const) : operation.status,
     facts: { providerId: providerId ?? operation.providerId },
-    progress: { restored: undefined, cleared: undefined, lookWaitMs },
+    progress: { restored: undefined, cleared: undefined, lookAt: undefined, lookWaitMs },
     started: attempt,
   };
   return decide(state, verdict, context);

@@ -22,9 +22,16 @@ function grow(
   return nextWaitMs(lastMs, { baseMs: retryBaseMs, capMs: retryBaseMs * slowest }, random);
 }
 
-export function lookLater({ operation }: State, context: Context): Verdict & { waitMs: number } {
-  const lookWaitMs = grow(operation.progress.lookWaitMs, context, SLOWEST);
-  return { progress: { lookWaitMs }, waitMs: lookWaitMs };
+/** A look-up that someone prompted spends no budget, and leaves the schedule as it was. */
+export function isEarly({ operation }: State, { now }: Context): boolean {
+  return now < (operation.progress.lookAt ?? 0);
+}
+
+export function lookLater(state: State, context: Context): Verdict & { waitMs: number } {
+  const { lookAt = 0, lookWaitMs: lastMs } = state.operation.progress;
+  if (isEarly(state, context)) return { waitMs: lookAt - context.now };
+  const lookWaitMs = grow(lastMs, context, SLOWEST);
+  return { progress: { lookWaitMs, lookAt: context.now + lookWaitMs }, waitMs: lookWaitMs };
 }
 
 /** As `lookLater`, but no later than a moment at which there will be more to learn. */
@@ -33,7 +40,7 @@ export function lookBy(moment: number, state: State, context: Context): Verdict 
   const untilMs = moment - context.now;
   if (untilMs <= 0 || untilMs >= later.waitMs) return later;
   // What is learned then is new, so the waits start to grow again from the first.
-  return { progress: { lookWaitMs: undefined }, waitMs: untilMs };
+  return { progress: { lookWaitMs: undefined, lookAt: moment }, waitMs: untilMs };
 }
 
 export function sendLater({ operation }: State, context: Context, atLeastMs = 0): Verdict {

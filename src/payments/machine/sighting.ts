@@ -1,6 +1,13 @@
-import type { Sighting } from '../../rails/observation.js';
+import type { Observation, Sighting } from '../../rails/observation.js';
 import type { Operation } from '../operation.entity.js';
 import type { Concern, Seen } from './state.js';
+
+const SIGHTINGS = ['pending', 'confirmed', 'completed', 'declined', 'declining', 'abandoned'];
+
+/** Whether the rail shows the operation's own object. */
+export function isSighting(observation: Observation): observation is Sighting {
+  return SIGHTINGS.includes(observation.kind);
+}
 
 /** What is worth remembering of a sighting. A tentative one is not, since it may vanish. */
 export function seenOf(sighting: Sighting): Seen | undefined {

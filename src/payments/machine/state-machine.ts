@@ -18,13 +18,14 @@ import { both, decide, ended, giveUp, type Decision, type Verdict } from './deci
 import { DEADLINE_PASSED, mayAbandon, mayRepeat } from './next-step.js';
 import {
   ATTEMPT_BUDGET,
+  isEarly,
   LOOK_UP_BUDGET,
   lookBy,
   lookLater,
   SEND_BUDGET,
   sendLater,
 } from './pacing.js';
-import { factsOf, mismatchOf, seenOf } from './sighting.js';
+import { factsOf, isSighting, mismatchOf, seenOf } from './sighting.js';
 import {
   canAbandon,
   liveAttempts,
@@ -52,14 +53,35 @@ export function observe(
   source: Source,
   context: Context,
 ): Decision {
+  const heard = { progress: { heardAt: context.now } };
   if (isFinal(state.operation.status)) {
-    return decide(state, aftermath(state, observation, context), context);
+    return decide(state, both(heard, aftermath(state, observation, context)), context);
   }
   const { fault } = observation;
   const stillFaulted = showsHealth(observation) ? undefined : state.operation.progress.faulted;
-  const afresh = { fault, progress: { cleared: undefined, faulted: fault ? true : stillFaulted } };
-  const verdict = both(afresh, judge(state, observation, source, context));
+  const exists = observation.kind === 'unknowable' && observation.exists;
+  const seen =
+    state.operation.progress.seen ?? (exists ? ({ kind: 'pending' } as const) : undefined);
+  const afresh = {
+    fault,
+    progress: { seen, cleared: undefined, faulted: fault ? true : stillFaulted },
+  };
+  const verdict = both(both(heard, afresh), judge(state, observation, source, context));
   return decide(state, keepingHold(state, verdict), context);
+}
+
+/** Notes that the rail has shown an open operation, if that is news. It changes no status. */
+export function remember(
+  state: State,
+  observation: Observation,
+  context: Context,
+): Decision | undefined {
+  const { status, progress } = state.operation;
+  const seen = isSighting(observation) ? seenOf(observation) : undefined;
+  const isNews =
+    !progress.seen || (seen?.kind === 'completed' && progress.seen.kind !== 'completed');
+  if (!seen || !isNews || isFinal(status)) return undefined;
+  return decide(state, { progress: { seen, cleared: undefined } }, context);
 }
 
 /** Whether the rail took the call, which ends a fault of its connection. */
@@ -68,14 +90,8 @@ export function showsHealth({ kind, fault }: Observation): boolean {
 }
 
 function judge(state: State, observation: Observation, source: Source, context: Context): Verdict {
+  if (isSighting(observation)) return sighted(state, observation, source, context);
   switch (observation.kind) {
-    case 'pending':
-    case 'confirmed':
-    case 'completed':
-    case 'declined':
-    case 'declining':
-    case 'abandoned':
-      return sighted(state, observation, source, context);
     case 'refused':
       return refused(state, observation, source, context);
     case 'absent':
@@ -156,7 +172,7 @@ function refused(state: State, refusal: Refused, source: Source, context: Contex
   if (seen || restored || liveAttempts(state).length > voided.length) {
     const later = lookLater(state, context);
     const waitMs = Math.max(later.waitMs, refusal.retryAfterMs ?? 0);
-    return both(patience(state, refusal.failure.detail), { ...later, waitMs, voided });
+    return both(patience(state, refusal.failure.detail, context), { ...later, waitMs, voided });
   }
   return { ...withNoEffect(state, refusal, context), voided };
 }
@@ -225,7 +241,7 @@ function repeatable(state: State, source: Source, context: Context): Verdict {
   const verdict = both(
     { status: status === 'confirmed' ? 'processing' : status, progress: { ending } },
     status === 'unknown' || !allowed
-      ? patience(state, 'Its attempts have not taken effect.')
+      ? patience(state, 'Its attempts have not taken effect.', context)
       : { progress: { concern: stuckness(state, undefined, false) } },
   );
 
@@ -238,7 +254,7 @@ function repeatable(state: State, source: Source, context: Context): Verdict {
 /** Nothing was learned. What the rail showed earlier stands until the budget of look-ups is spent. */
 function unclear(state: State, reason: string, source: Source, context: Context): Verdict {
   const later = lookLater(state, context);
-  const verdict = source === 'look_up' ? both(later, patience(state, reason)) : later;
+  const verdict = source === 'look_up' ? both(later, patience(state, reason, context)) : later;
   return state.operation.progress.seen ? verdict : { ...verdict, status: 'unknown' };
 }
 
@@ -256,8 +272,9 @@ function unknowable(state: State, { reason, abandonable }: Unknowable, context: 
 }
 
 /** Counts one more try that settled nothing. When the budget is spent, an operator is asked. */
-function patience({ operation }: State, reason: string): Verdict {
-  const silences = (operation.progress.silences ?? 0) + 1;
+function patience(state: State, reason: string, context: Context): Verdict {
+  const { operation } = state;
+  const silences = (operation.progress.silences ?? 0) + (isEarly(state, context) ? 0 : 1);
   if (silences < LOOK_UP_BUDGET) return { progress: { silences } };
   const summary = `Its outcome could not be learned. ${reason}`;
   const { concern } = operation.progress;

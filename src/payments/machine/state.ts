@@ -55,6 +55,9 @@ export interface Progress {
   /** Look-ups in a row that settled nothing. */
   silences?: number;
   lookWaitMs?: number;
+  lookAt?: number;
+  /** When the rail was last heard from. */
+  heardAt?: number;
 }
 
 /** The attempts that are not proved to have had no effect. */

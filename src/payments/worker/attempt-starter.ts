@@ -32,9 +32,6 @@ const ALREADY_USED: Refused = {
 /** Prepares an attempt and commits it. Whatever it returns as started may be sent. */
 @Injectable()
 export class AttemptStarter {
-  /** A signer's attempts queue here, so that they do not each hold a connection to wait for its lock. */
-  private readonly signing = new Map<string, Promise<unknown>>();
-
   constructor(
     private readonly committer: Committer,
     private readonly recorder: Recorder,
@@ -50,9 +47,7 @@ export class AttemptStarter {
     const prepared = await state.connection.rail.prepare(transfer, purpose);
     if (prepared.kind === 'refused') return prepared;
     try {
-      if (prepared.kind === 'unsigned') {
-        return await this.inSignersTurn(state, () => this.sign(job, state, purpose, prepared));
-      }
+      if (prepared.kind === 'unsigned') return await this.sign(job, state, purpose, prepared);
       const { result, change } = this.draft(job, state, purpose, prepared);
       await this.committer.commit(change);
       return result;
@@ -61,18 +56,6 @@ export class AttemptStarter {
         return ALREADY_USED;
       throw error;
     }
-  }
-
-  private inSignersTurn<Result>(
-    { connection }: Loaded,
-    work: () => Promise<Result>,
-  ): Promise<Result> {
-    const turn = (this.signing.get(connection.id) ?? Promise.resolve()).then(work);
-    this.signing.set(
-      connection.id,
-      turn.catch(() => undefined),
-    );
-    return turn;
   }
 
   private async sign(
@@ -97,7 +80,7 @@ export class AttemptStarter {
       const { result, change } = this.draft(job, state, purpose, signed);
       outcome = result;
       return [...change, markSequenceUsed.of({ connectionId, sequence })];
-    });
+    }, `signer ${connectionId}`);
     if (!outcome) throw new Error('Signing ended with no outcome.');
     return outcome;
   }

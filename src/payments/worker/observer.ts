@@ -11,17 +11,19 @@ import type { Change, Write } from '../../platform/database/write.js';
 import { Metrics } from '../../platform/metrics.js';
 import type { Observation } from '../../rails/observation.js';
 import type { Attempt } from '../../rails/rail.js';
-import { contradicts } from '../machine/aftermath.js';
+
 import type { Decision } from '../machine/decision.js';
 import { observe, showsHealth, type Source } from '../machine/state-machine.js';
-import { isFinal } from '../machine/statuses.js';
+
 import { OperationStore, type Loaded } from '../store/operation-store.js';
-import { caseFor, Recorder, timelineRow } from '../store/recorder.js';
+import { Recorder } from '../store/recorder.js';
+import { Witness } from '../store/witness.js';
 import { observationCause, observationEntry } from './narration.js';
 import { ProviderRefunds } from './provider-refunds.js';
 
 const PROVIDER_ID_TAKEN: Observation = {
   kind: 'unknowable',
+  exists: true,
   reason: 'The rail names an object that already backs another operation.',
 };
 
@@ -49,6 +51,7 @@ export class Observer {
     private readonly providerRefunds: ProviderRefunds,
     private readonly recorder: Recorder,
     private readonly store: OperationStore,
+    private readonly witness: Witness,
     metrics: Metrics,
   ) {
     this.observations = new Counter({
@@ -102,31 +105,16 @@ export class Observer {
       if (error instanceof Violation && error.constraint === 'operation_provider_id') {
         return this.record(job, state, PROVIDER_ID_TAKEN, source);
       }
-      if (error instanceof Stale && typeof source === 'object') {
-        await this.keepLateAnswer(state, observation, source);
-      }
+      if (error instanceof Stale) await this.keepLate(state, observation, source);
       throw error;
     }
   }
 
-  /**
-   * The operation moved on while an attempt was out, so its answer may change nothing. But on a rail
-   * with no look-up it is the only evidence that there will ever be, so the timeline keeps it.
-   */
-  private async keepLateAnswer(
-    state: Loaded,
-    observation: Observation,
-    source: Source,
-  ): Promise<void> {
-    const { operation } = await this.store.load(state.operation);
+  /** On a rail with no look-up, an attempt's answer is the only evidence that there will ever be. */
+  private keepLate(state: Loaded, observation: Observation, source: Source): Promise<void> {
     const entry = observationEntry(state, observation, source);
-    const late = { ...entry, summary: `${entry.summary} This came late, and changed nothing.` };
-    const summary = `It is ${operation.status} here, but a late answer shows it ${observation.kind}.`;
-    const disputed = isFinal(operation.status) && contradicts(operation, observation);
-    await this.committer.commit([
-      timelineRow(operation, [late]),
-      ...(disputed ? [caseFor(operation, { kind: 'discrepancy', summary })] : []),
-    ]);
+    const noted = { ...entry, summary: `${entry.summary} This came late, and changed no status.` };
+    return this.witness.keep(state.operation, observation, noted, typeof source === 'object');
   }
 
   private healthWrites({ operation }: Loaded, observation: Observation, source: Source): Change {

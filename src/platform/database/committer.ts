@@ -4,13 +4,15 @@ import type { EntityManager } from 'typeorm';
 import { Batcher } from '../batcher.js';
 import { batchStatement } from './batch-statement.js';
 import { Database } from './database.js';
-import { asRefusal, Locked } from './errors.js';
+import { asRefusal, Locked, Overloaded } from './errors.js';
 import type { Change, WriteKind } from './write.js';
 
 /** A batch gives up on a lock this soon, so that one member's wait is not its neighbours'. */
 const LOCK_TIMEOUT_MS = 100;
 /** How long a change keeps trying for a lock. It holds no connection between tries. */
 export const LOCK_PATIENCE_MS = 5_000;
+
+const TURN_PATIENCE_MS = 20_000;
 
 /** Requests and background work batch apart, so that neither queues behind the other. */
 export type Lane = 'requests' | 'work';
@@ -36,6 +38,7 @@ export class Committer {
     requests: new Batcher((changes) => this.commitTogether(changes)),
     work: new Batcher((changes) => this.commitTogether(changes)),
   };
+  private readonly turns = new Map<string, Promise<unknown>>();
   private readonly listeners = new Map<WriteKind<never>, ((row: object) => void)[]>();
 
   constructor(private readonly database: Database) {}
@@ -49,9 +52,24 @@ export class Committer {
 
   /**
    * Commits, in a transaction of its own, whatever `work` does and the change that it returns. This
-   * is for work that must lock or read before it can decide.
+   * is for work that must lock or read before it can decide. Callers that name the same `lock`
+   * queue here, so that they do not each hold a connection to wait for it.
    */
-  async commitAfter(work: (manager: EntityManager) => Promise<Change>): Promise<Admitted> {
+  commitAfter(work: (manager: EntityManager) => Promise<Change>, lock?: string): Promise<Admitted> {
+    if (lock === undefined) return this.transact(work);
+    const giveUpAt = Date.now() + TURN_PATIENCE_MS;
+    const result = (this.turns.get(lock) ?? Promise.resolve()).then(() => {
+      if (Date.now() > giveUpAt) throw new Overloaded();
+      return this.transact(work);
+    });
+    this.turns.set(
+      lock,
+      result.catch(() => undefined),
+    );
+    return result;
+  }
+
+  private async transact(work: (manager: EntityManager) => Promise<Change>): Promise<Admitted> {
     try {
       const change = await this.database.transaction(async (manager) => {
         const writes = await work(manager);

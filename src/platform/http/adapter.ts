@@ -65,7 +65,12 @@ export class HttpAdapter extends ExpressAdapter {
 
   override async close(): Promise<void> {
     const others = this.otherServers.map((server) => once(server.close(), 'close'));
+    // A connection that was busy when its server closed would otherwise be kept alive.
+    const sweep = setInterval(() => {
+      for (const server of this.otherServers) server.closeIdleConnections();
+    }, 50);
     await Promise.all([super.close(), ...others]);
+    clearInterval(sweep);
   }
 
   override reply(response: Response, body: unknown, statusCode?: number): void {

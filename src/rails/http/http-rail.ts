@@ -6,6 +6,7 @@ import type { Money } from '../../platform/money.js';
 import type { Observation, Refused } from '../observation.js';
 import {
   callProvider,
+  credentialOf,
   parseOrUndefined,
   providerText,
   RailError,
@@ -58,6 +59,7 @@ class HttpRail implements Rail {
       defaultDeadlineMs: DEFAULT_DEADLINE_MS,
       concurrency,
       account: this.url,
+      credential: credentialOf(settings.token),
       publicSettings: { timeout_ms: this.timeoutMs, assets, concurrency, livemode },
     };
   }
@@ -107,6 +109,7 @@ class HttpRail implements Rail {
     if (status === 501) {
       return {
         kind: 'unknowable',
+        noLookUp: true,
         reason: 'The provider has no look-up.',
         ...particularsOf(answer),
       };
