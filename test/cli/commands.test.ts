@@ -37,10 +37,8 @@ test.each([
 
 test('an earlier secret key may follow the current one', async () => {
   const shop = await system.shop();
-  const renewed = await system.spawn({
-    roles: 'api',
-    env: { PAYONCE_SECRET_KEY: `${anotherKey},${system.env.PAYONCE_SECRET_KEY}` },
-  });
+  system.env.PAYONCE_SECRET_KEY = `${anotherKey},${system.env.PAYONCE_SECRET_KEY}`;
+  const renewed = await system.spawn({ roles: 'api' });
   await shop.at(renewed).paid();
 });
 
