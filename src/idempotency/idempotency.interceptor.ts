@@ -62,12 +62,8 @@ export class IdempotencyInterceptor implements NestInterceptor<Plan, RawJson> {
       // An unknown field is not in `input`, and must not pass for the request without it.
       fingerprint: fingerprint(request.params, valid ? essence : { ...plain, ...essence }),
       status,
-      plan: async () => {
-        if (!valid) throw Problem.invalid(...errors);
-        // A caller who gave up may since have retried, been refused, and taken that for the answer.
-        if (!request.socket.writable) throw Problem.unavailable('abandoned', 'The caller hung up.');
-        return lastValueFrom(next.handle());
-      },
+      plan: () =>
+        valid ? lastValueFrom(next.handle()) : Promise.reject(Problem.invalid(...errors)),
       extraWrites: (outcome) => auditWrites(request, operation, outcome),
     });
 

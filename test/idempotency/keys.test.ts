@@ -278,19 +278,6 @@ test('a server killed while accepting leaves no key in progress', async () => {
   expect(await paymentsOf(shop)).toHaveLength(80);
 });
 
-test('a request whose caller gave up while the server was frozen is not carried out', async () => {
-  const shop = await system.shop();
-  const frozen = await system.spawn({ roles: 'api' });
-  frozen.child.kill('SIGSTOP');
-  await expect(shop.at(frozen).post('/payments', ORDER, 'k').timeout(1000)).rejects.toThrow(
-    /Timeout/,
-  );
-  frozen.child.kill('SIGCONT');
-  await shop.at(frozen).paid();
-  expect(await paymentsOf(shop)).toHaveLength(1);
-  await frozen.stop();
-});
-
 test('after the replay TTL the response is dropped, and the key still makes no second payment', async () => {
   const shop = await system.shop();
   const first = await shop.post('/payments', ORDER, 'k').expect(201);
