@@ -146,7 +146,9 @@ describe('resolving is refused', () => {
     const { shop, payment, lookUpsReturn } = await unknownPayment({ status });
     lookUpsReturn();
     expect(await refusal(payment, outcome)).toMatch(`The rail shows it ${status}`);
-    expect(await balanceOf(shop)).toMatchObject({ balance: '0', pending_in: '1000' });
+    // The refusal prompts a look-up, so the rail's word takes effect instead.
+    await shop.reaches(payment, { declined: 'failed', pending: 'processing' }[status] ?? status);
+    expect(await manualEntriesOf(admin, payment)).toEqual([]);
   });
 
   test.concurrent('as completed when the rail proves that nothing happened', async () => {
