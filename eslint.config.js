@@ -74,6 +74,7 @@ export default defineConfig(
     languageOptions: { globals: globals.browser },
     rules: { 'react-hooks/rules-of-hooks': 'error', 'react-hooks/exhaustive-deps': 'error' },
   },
+  { files: ['examples/*/public/**'], languageOptions: { globals: globals.browser } },
   {
     files: ['test/**/*.ts', 'bench/**/*.ts'],
     extends: [tseslint.configs.recommended],

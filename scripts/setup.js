@@ -1,5 +1,6 @@
 // Installs and builds whatever is missing or out of date, so that `npm start` and `npm test` work
-// in a fresh clone. It runs before any dependency exists, and so imports none.
+// in a fresh clone. It runs before any dependency exists, and so imports none. It is also `prepare`,
+// which builds the package for `npm pack` and for an install from a git URL.
 import { execSync } from 'node:child_process';
 import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -7,7 +8,7 @@ import { join } from 'node:path';
 const BUILDS = [
   {
     name: 'server',
-    inputs: ['src', 'migrations', 'tsconfig.json', 'package-lock.json'],
+    inputs: ['src', 'migrations', 'tsconfig.json', 'tsconfig.client.json', 'package-lock.json'],
     outputs: ['src', 'migrations', 'tsconfig.tsbuildinfo'],
   },
   {
@@ -30,7 +31,14 @@ function run(message, command) {
   execSync(command, { stdio: ['ignore', 2, 2] });
 }
 
-if (lastChange(INSTALLED) < lastChange('package-lock.json')) {
+// npm runs `prepare` at the end of an install, whose work must not be thrown away and done again.
+const needsInstall =
+  process.env.npm_lifecycle_event === 'prepare'
+    ? !existsSync('node_modules/typescript')
+    : lastChange(INSTALLED) < lastChange('package-lock.json');
+
+// Without --ignore-scripts, this would run `prepare`, and so this file, once more.
+if (needsInstall) {
   run('Installing dependencies…', 'npm ci --include=dev --ignore-scripts --loglevel=error');
 }
 

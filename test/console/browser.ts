@@ -34,17 +34,21 @@ const executablePath = findChromium();
 if (!executablePath) {
   const advice = `Chromium is missing. Set CHROMIUM to its path, or: sudo sh -c '${INSTALL_LINE}'`;
   if (process.env.CI === 'true') throw new Error(advice);
-  console.warn(`SKIPPED: the console's browser tests. ${advice}`);
+  console.warn(`SKIPPED: the browser tests. ${advice}`);
 }
 
 export const describeInBrowser = executablePath ? describe : describe.skip;
+
+export function launchChromium() {
+  return chromium.launch({ executablePath, args: OFF_THE_NETWORK });
+}
 
 /** Gives a function that opens a tab. A test fails if a page of its throws or breaks its policy. */
 export function useBrowser() {
   let browser;
   const faults = [];
   beforeAll(async () => {
-    browser = await chromium.launch({ executablePath, args: OFF_THE_NETWORK });
+    browser = await launchChromium();
   });
   afterEach(async () => {
     await Promise.all(browser.contexts().map((context) => context.close()));

@@ -1,0 +1,12 @@
+export * from './errors.js';
+export * from './fetch/index.js';
+export type { List } from './list.js';
+export { Payonce } from './payonce.js';
+export type { FeedEntry, FeedOptions, FeedQuery } from './resources/events.js';
+export type { CallOptions, ChangeOptions, Once, PayonceOptions } from './transport.js';
+export type * from './types/books.js';
+export type * from './types/common.js';
+export type * from './types/payments.js';
+export type * from './types/webhooks.js';
+export { verifyWebhook } from './verify-webhook.js';
+export { isFinal, type WaitOptions } from './waiting.js';
