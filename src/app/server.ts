@@ -25,6 +25,8 @@ const RESTORE_CHECK_MS = 1_000;
 
 export interface Server {
   url: string;
+  /** Where `/admin` and the console are: the same, unless they have a port of their own. */
+  adminUrl: string;
   /** Finishes the requests and jobs in hand, and takes no more. */
   stop(): Promise<void>;
 }
@@ -59,11 +61,14 @@ export async function startServer(
   await app.init();
   const url = await listen(app.getHttpServer(), config.host, config.port);
   const adminUrl =
-    config.adminPort && (await listen(adapter.addServer(), config.host, config.adminPort));
+    config.adminPort === undefined
+      ? undefined
+      : await listen(adapter.addServer(), config.host, config.adminPort, 'PAYONCE_ADMIN_PORT');
   config.publicUrl ??= url;
   log.info('listening', { url, admin_url: adminUrl, roles: config.roles.join() });
   return {
     url,
+    adminUrl: adminUrl ?? url,
     async stop() {
       log.info('stopping');
       await app.close();

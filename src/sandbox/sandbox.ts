@@ -94,10 +94,12 @@ export async function startSandbox({
   );
 
   const server = createServer({ keepAliveTimeout: 65_000 }, app);
-  const url: string = await listen(server, host, port).catch(async (error: unknown) => {
-    await book.close();
-    throw error;
-  });
+  const url: string = await listen(server, host, port, 'PAYONCE_DEV_SANDBOX_PORT').catch(
+    async (error: unknown) => {
+      await book.close();
+      throw error;
+    },
+  );
   return {
     url,
     async stop() {

@@ -5,11 +5,16 @@ import { StartupError } from '../startup-error.js';
 /** Room for a burst of new connections, which would otherwise be dropped and retried a second later. */
 const BACKLOG = 4_096;
 
-/** Listens, and gives a URL at which this machine can reach the server. */
-export async function listen(server: Server, host: string, port: number): Promise<string> {
+/** Listens, and gives a URL at which this machine can reach the server. `setting` names the port. */
+export async function listen(
+  server: Server,
+  host: string,
+  port: number,
+  setting = 'PORT',
+): Promise<string> {
   await once(server.listen(port, host, BACKLOG), 'listening').catch((error: unknown) => {
     const { code } = error as NodeJS.ErrnoException;
-    const cause = code === 'EADDRINUSE' ? 'the port is in use. Set PORT to another' : code;
+    const cause = code === 'EADDRINUSE' ? `the port is in use. Set ${setting} to another` : code;
     throw new StartupError(`Cannot listen on ${host}:${port}: ${cause}.`);
   });
   const { address, port: bound } = server.address() as AddressInfo;
