@@ -6,6 +6,7 @@ import { StartupError } from '../platform/startup-error.js';
 import { DemoClient, type Thing } from './demo-client.js';
 import { APPROVAL_ABOVE, Stories, type Parties } from './demo-stories.js';
 import { loadCredentials } from './dev/credentials.js';
+import { report, type Output } from './output.js';
 
 const CREDENTIALS = '.payonce/credentials.json';
 const MINUTE_MS = 60_000;
@@ -20,14 +21,14 @@ interface Endpoint {
 }
 
 /** Fills the `dev` server of this folder, through its API, with something to look at. */
-export async function demo(): Promise<void> {
+export async function demo(output: Output): Promise<void> {
   const kept = existsSync(CREDENTIALS) ? loadCredentials(CREDENTIALS, {}) : undefined;
-  if (kept?.url === undefined || kept.sandbox_url === undefined) {
+  if (!kept?.url || !kept.admin_url || !kept.sandbox_url) {
     throw new StartupError('Start payonce dev in this folder first, and leave it running.');
   }
   const parties = {
     shop: new DemoClient(kept.url, kept.merchant_key),
-    operator: new DemoClient(kept.url, kept.operator_key),
+    operator: new DemoClient(kept.admin_url, kept.operator_key),
     sandbox: new DemoClient(kept.sandbox_url, kept.sandbox_token),
   };
   const since = new Date();
@@ -40,11 +41,18 @@ export async function demo(): Promise<void> {
   );
   await keepBooks(parties, connection, since);
 
-  console.log(`Made ${stories.count} payments. These are worth a look:\n`);
-  for (const [title, id] of notable) {
-    console.log(`${title.padEnd(30)}${kept.url}/console/payments/${id}`);
-  }
-  console.log(`\nSign in at ${kept.url}/console with ${kept.operator_key}`);
+  const consoleUrl = `${kept.admin_url}/console`;
+  const links = [...notable].map(([title, id]) => ({
+    title,
+    id,
+    url: `${consoleUrl}/payments/${id}`,
+  }));
+  const lines = [
+    `Made ${stories.count} payments. These are worth a look:\n`,
+    ...links.map(({ title, url }) => title.padEnd(30) + url),
+    `\nSign in at ${consoleUrl} with ${kept.operator_key}`,
+  ];
+  report(output, { payments: stories.count, notable: links }, lines.join('\n'));
 }
 
 async function sandboxConnection({ operator }: Parties, stories: Stories): Promise<Connection> {

@@ -8,6 +8,7 @@ import { Database } from '../platform/database/database.js';
 import type { OperatorRole } from '../platform/http/caller.js';
 import { Secrets } from '../platform/secrets.js';
 import { StartupError } from '../platform/startup-error.js';
+import { report, type Output } from './output.js';
 
 export async function withDatabase<Result>(
   work: (database: Database) => Promise<Result>,
@@ -30,17 +31,16 @@ export function withMigratedDatabase<Result>(
   });
 }
 
-export async function runMigrations(): Promise<void> {
+export async function runMigrations(output: Output): Promise<void> {
   const applied = await withDatabase(migrate);
-  console.log(
+  report(
+    output,
+    { applied },
     applied.length > 0 ? `Applied ${applied.join(', ')}.` : 'The database is up to date.',
   );
 }
 
-export async function addOperator(
-  name: string,
-  options: { role: string; json?: boolean },
-): Promise<void> {
+export async function addOperator(name: string, options: Output & { role: string }): Promise<void> {
   if (name.trim() === '' || name.length > 255)
     throw new StartupError('The name must be 1 to 255 characters.');
   const { id, role, api_key } = await withMigratedDatabase((database) =>
@@ -48,22 +48,28 @@ export async function addOperator(
       createOperator(manager, { name, role: options.role as OperatorRole }),
     ),
   );
-  console.log(
-    options.json
-      ? JSON.stringify({ id, name, role, api_key })
-      : `id       ${id}\nname     ${name}\nrole     ${role}\napi_key  ${api_key}\n\nThe key is not shown again.`,
+  report(
+    options,
+    { id, name, role, api_key },
+    `id       ${id}\nname     ${name}\nrole     ${role}\napi_key  ${api_key}\n\nThe key is not shown again.`,
   );
 }
 
-export async function rotate(): Promise<void> {
+export async function rotate(output: Output): Promise<void> {
   const secrets = new Secrets(new Config(process.env));
   const count = await withMigratedDatabase((database) => rotateSecrets(database, secrets));
-  console.log(`${count} secret(s) encrypted again. Earlier keys can now be removed.`);
+  report(
+    output,
+    { secrets: count },
+    `${count} secret(s) encrypted again. Earlier keys can now be removed.`,
+  );
 }
 
-export async function restored(): Promise<void> {
+export async function restored(output: Output): Promise<void> {
   const count = await withMigratedDatabase(markAsRestored);
-  console.log(
+  report(
+    output,
+    { open_operations: count },
     `${count} open operation(s) now count as possibly sent, and will be looked up first.`,
   );
 }

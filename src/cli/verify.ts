@@ -1,12 +1,13 @@
 import { verify, type Finding } from '../accounting/verify/verify.js';
 import { withMigratedDatabase } from './maintenance.js';
+import { report, type Output } from './output.js';
 
-export async function runVerify({ json = false }: { json?: boolean }): Promise<void> {
+export async function runVerify(output: Output): Promise<void> {
   const findings: Finding[] = [];
   await withMigratedDatabase(async (database) => {
     for await (const finding of verify(database)) {
       findings.push(finding);
-      if (!json) console.log(describe(finding));
+      if (!output.json) console.log(describe(finding));
     }
   });
 
@@ -15,7 +16,7 @@ export async function runVerify({ json = false }: { json?: boolean }): Promise<v
     failed > 0
       ? `${failed} of ${findings.length} checks failed.`
       : `All ${findings.length} checks hold.`;
-  console.log(json ? JSON.stringify({ ok: failed === 0, checks: findings }) : `\n${verdict}`);
+  report(output, { ok: failed === 0, checks: findings }, `\n${verdict}`);
   if (failed > 0) process.exitCode = 1;
 }
 

@@ -61,6 +61,15 @@ test('operators create prints a key that works', async () => {
   expect(body).toEqual(operator);
 });
 
+test.each([
+  ['migrate', { applied: [] }],
+  ['secrets rotate', { secrets: expect.any(Number) }],
+  ['restored', { open_operations: 0 }],
+])('%s --json prints its result and nothing else', async (command, result) => {
+  const { code, stdout } = await system.run(...command.split(' '), '--json');
+  expect([code, JSON.parse(stdout)]).toEqual([0, result]);
+});
+
 test('a worker serves health and metrics, and nothing else', async () => {
   const admin = system.admin.at(await system.spawn({ roles: 'worker' }));
   await admin.get('/health/ready').expect(200);

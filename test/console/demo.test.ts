@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { freePort } from '../../src/cli/dev/private-cluster.js';
 import { OperatorApi } from '../support/api.js';
 import { createDatabase } from '../support/database.js';
 import { eventually } from '../support/eventually.js';
@@ -29,10 +30,10 @@ beforeAll(async () => {
   early = await demo();
   database = await createDatabase('template0');
   const env = { DATABASE_URL: database.url, PORT: '0', PAYONCE_RETRY_BASE: '50ms' };
-  dev = new PayonceProcess(['dev'], env, { cwd });
+  dev = new PayonceProcess(['dev'], { ...env, PAYONCE_ADMIN_PORT: await freePort() }, { cwd });
   await dev.printed(/credentials\.json/);
   const credentials = JSON.parse(readFileSync(join(cwd, '.payonce/credentials.json'), 'utf8'));
-  operator = new OperatorApi(() => credentials.url, credentials.operator_key);
+  operator = new OperatorApi(() => credentials.admin_url, credentials.operator_key);
   printed = await demo();
 });
 
@@ -49,6 +50,8 @@ test('demo says what to start when no dev server has run', () => {
 test('demo leaves payments in every state, cases to work on, and the limits as they were', async () => {
   expect(printed).toMatchObject({ code: 0, stderr: '' });
   expect(dev.stdout).toContain(`${operator.urlOf()}/console`);
+  expect(dev.stdout).toContain(`${operator.urlOf()}/admin`);
+  expect(printed.stdout).toContain(`${operator.urlOf()}/console/payments/`);
   const distinct = async (path, field) =>
     [...new Set((await list(path)).map((each) => each[field]))].sort();
   expect(await distinct('payments', 'status')).toEqual([

@@ -12,14 +12,13 @@ export interface Credentials {
   sandbox_token: string;
   /** Where the last run listened. */
   url?: string;
+  admin_url?: string;
   sandbox_url?: string;
 }
 
 /** What was made on the first run, unless a setting presets it. */
 export function loadCredentials(path: string, env: Environment): Credentials {
-  const kept = (
-    existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : {}
-  ) as Partial<Credentials>;
+  const kept = existsSync(path) ? read(path) : {};
   const credentials = {
     ...kept,
     merchant_key:
@@ -41,6 +40,16 @@ export function saveCredentials(path: string, credentials: Credentials): void {
     flush: true,
   });
   renameSync(`${path}.new`, path);
+}
+
+function read(path: string): Partial<Credentials> {
+  const content = readFileSync(path, 'utf8');
+  try {
+    return { ...(JSON.parse(content) as Partial<Credentials>) };
+  } catch {
+    // The parser's own message would quote the keys.
+    throw new StartupError(`${path} is not JSON. Repair it, or delete its folder to start afresh.`);
+  }
 }
 
 function preset(env: Environment, name: string): string | undefined {

@@ -5,6 +5,7 @@ import { Config, integer, text } from '../../platform/config.js';
 import { StartupError } from '../../platform/startup-error.js';
 import { startSandbox, type Sandbox, type SandboxOptions } from '../../sandbox/sandbox.js';
 import { withDatabase } from '../maintenance.js';
+import { report, type Output } from '../output.js';
 import { stopRequested } from '../signals.js';
 import { loadCredentials, saveCredentials, type Credentials } from './credentials.js';
 import { claimForDev, seedDemo } from './demo-accounts.js';
@@ -14,11 +15,11 @@ import { welcome } from './welcome.js';
 type Stop = () => Promise<void>;
 
 /** Runs everything in one process, and stops whatever it started, last first, however it ends. */
-export async function dev(): Promise<void> {
+export async function dev(output: Output): Promise<void> {
   const stop = stopRequested();
   const started: Stop[] = [];
   try {
-    await start((stopIt) => started.unshift(stopIt));
+    await start(output, (stopIt) => started.unshift(stopIt));
     await stop;
   } finally {
     for (const stopIt of started) await stopIt();
@@ -26,7 +27,7 @@ export async function dev(): Promise<void> {
   process.exit(0);
 }
 
-async function start(onStop: (stop: Stop) => void): Promise<void> {
+async function start(output: Output, onStop: (stop: Stop) => void): Promise<void> {
   const { env } = process;
   const home = resolve('.payonce');
   mkdirSync(home, { recursive: true, mode: 0o700 });
@@ -57,6 +58,8 @@ async function start(onStop: (stop: Stop) => void): Promise<void> {
   const config = new Config({
     ...env,
     DATABASE_URL: databaseUrl,
+    // The log shares standard output, where a script expects its answer as the first line.
+    PAYONCE_LOG_LEVEL: text(env, 'PAYONCE_LOG_LEVEL') ?? (output.json ? 'error' : undefined),
     PAYONCE_SECRET_KEY: text(env, 'PAYONCE_SECRET_KEY') ?? credentials.secret_key,
     PAYONCE_WEBHOOK_ALLOW: [text(env, 'PAYONCE_WEBHOOK_ALLOW') ?? [], '127.0.0.0/8', '::1/128']
       .flat()
@@ -71,9 +74,11 @@ async function start(onStop: (stop: Stop) => void): Promise<void> {
   onStop(() => server.stop());
   noticeUrl = server.url + noticePath;
 
-  const complete = { ...credentials, url: server.url, sandbox_url: sandbox.url };
+  const addresses = { url: server.url, admin_url: server.adminUrl, sandbox_url: sandbox.url };
+  const complete = { ...credentials, ...addresses };
   saveCredentials(credentialsPath, complete);
-  console.log(welcome(complete));
+  const { secret_key, ...shown } = complete;
+  report(output, shown, welcome(complete));
 }
 
 /** A run holds its sandbox's port, and unlike a lock file that is let go however the run ends. */

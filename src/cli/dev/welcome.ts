@@ -3,6 +3,7 @@ import type { Credentials } from './credentials.js';
 /** What `dev` prints once it is ready. Each command works as it is pasted. */
 export function welcome({
   url,
+  admin_url,
   sandbox_url,
   merchant_key,
   operator_key,
@@ -23,10 +24,10 @@ Make a payment. Paste it twice, and the second answer is a replay of the first:
 
 Then read what happened to it, with its id in place of PAYMENT_ID:
 
-  curl ${url}/admin/payments/PAYMENT_ID/timeline -H 'Authorization: Bearer ${operator_key}'
+  curl ${admin_url}/admin/payments/PAYMENT_ID/timeline -H 'Authorization: Bearer ${operator_key}'
 
-Console        ${url}/console  (sign in with ${operator_key})
-Demo data      npm run demo, or payonce demo, in another terminal
+Console        ${admin_url}/console  (sign in with ${operator_key})
+Demo data      npx payonce demo, in another terminal
 API reference  ${url}/docs
 Sandbox        ${sandbox_url}
 Keys           .payonce/credentials.json
