@@ -10,8 +10,8 @@ export class PayonceProcess {
   stderr = '';
   url;
 
-  constructor(args, env, options = {}) {
-    this.child = spawn(process.execPath, [MAIN, ...args], {
+  constructor(args, env, { main = MAIN, ...options } = {}) {
+    this.child = spawn(process.execPath, [main, ...args], {
       env: { PATH: process.env.PATH, ...env },
       ...options,
     });
