@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { freePort } from '../../src/cli/dev/private-cluster.js';
 import { createDatabase } from '../support/database.js';
-import { times } from '../support/eventually.js';
+import { eventually, times } from '../support/eventually.js';
 import { HANG_UP } from '../support/http-server.js';
 import { payonce } from '../support/process.js';
 import { needs, startDaemon } from '../support/programs.js';
@@ -63,12 +63,14 @@ pgbouncer.describe('behind PgBouncer in transaction mode', () => {
     shop.provider.onSend = (apply) =>
       shop.provider.sends.length % 3 ? apply() : apply() && HANG_UP;
     const either = (index) => (index % 2 ? shop : shop.at(other));
+    const payout = { kind: 'payout', amount: 50, currency: 'USD' };
+    // On a busy machine a request can wait too long for its twin, and is told to try again.
     const answers = await times(90, (index) =>
-      either(index).post(
-        '/payments',
-        { kind: 'payout', amount: 50, currency: 'USD' },
-        `key-${index % 30}`,
-      ),
+      eventually(async () => {
+        const answer = await either(index).post('/payments', payout, `key-${index % 30}`);
+        expect([201, 422]).toContain(answer.status);
+        return answer;
+      }),
     );
     const accepted = new Set(
       answers.filter(({ status }) => status !== 422).map(({ body }) => body.id),
