@@ -4,6 +4,7 @@ import { wake } from '../../outbox/outbox-writes.js';
 import { Database } from '../../platform/database/database.js';
 import type { Change } from '../../platform/database/write.js';
 import type { Call, Caller } from '../../platform/http/caller.js';
+import type { ProblemCode } from '../../platform/http/problem-codes.js';
 import { Problem } from '../../platform/http/problem.js';
 import { manualEntry, type Entry } from '../../timeline/timeline.js';
 import {
@@ -27,7 +28,7 @@ const COMMANDS = {
   cancel: { decide: cancel, did: 'canceled it', refusal: 'not_cancelable' },
   approve: { decide: approve, did: 'approved it', refusal: 'not_held' },
   reject: { decide: reject, did: 'rejected it', refusal: 'not_held' },
-};
+} as const;
 
 /** 200 look-ups a second, each due after the payments that arrive meanwhile. */
 const RECHECK_GAP_MS = 5;
@@ -131,7 +132,7 @@ function recheckWrites(call: Call, operation: Operation, reason: string, delayMs
   return [timelineRow(operation, [entry], call.requestId), wake(workOn(operation), delayMs)];
 }
 
-function granted(result: Decision | Denial, code: string): Decision {
+function granted(result: Decision | Denial, code: ProblemCode): Decision {
   if ('denied' in result) throw Problem.conflict(code, result.denied);
   return result;
 }

@@ -1,3 +1,5 @@
+import type { ProblemCode } from './problem-codes.js';
+
 export interface FieldError {
   field: string;
   detail: string;
@@ -17,7 +19,7 @@ export class Problem extends Error {
 
   constructor(
     readonly status: number,
-    readonly code: string,
+    readonly code: ProblemCode,
     detail: string,
     { retryable = false, members = {} }: Particulars = {},
   ) {
@@ -35,11 +37,11 @@ export class Problem extends Error {
     return new Problem(404, 'not_found', `There is no such ${what}.`);
   }
 
-  static conflict(code: string, detail: string, members?: Record<string, unknown>): Problem {
+  static conflict(code: ProblemCode, detail: string, members?: Record<string, unknown>): Problem {
     return new Problem(409, code, detail, { members });
   }
 
-  static unavailable(code: string, cause: string): Problem {
+  static unavailable(code: ProblemCode, cause: string): Problem {
     return new Problem(503, code, `${cause} Try again, with the same idempotency key.`, {
       retryable: true,
     });
