@@ -13,7 +13,7 @@ const BUILDS = [
   },
   {
     name: 'console',
-    inputs: ['console', 'src/platform/money.ts', 'package-lock.json'],
+    inputs: ['console', 'src/cases/case-kinds.ts', 'src/platform/money.ts', 'package-lock.json'],
     outputs: ['console'],
   },
 ];

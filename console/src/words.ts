@@ -44,15 +44,3 @@ export const NEXT_STEPS: Partial<Record<string, string>> = {
   expire: 'End it if it is still waiting at its deadline',
   wait: 'See whether it can be sent',
 };
-
-export const CASE_KINDS = [
-  'outcome_unknown',
-  'amount_mismatch',
-  'approval',
-  'reversal',
-  'stuck',
-  'delivery_failed',
-  'discrepancy',
-  'connection_fault',
-  'dead_letter',
-];

@@ -2,7 +2,6 @@ import { Injectable } from '@nestjs/common';
 import type { Posting, PostingSource } from '../ledger/postings.js';
 import { Operation } from '../payments/operation.entity.js';
 import { Database } from '../platform/database/database.js';
-import type { Page } from '../platform/http/page.js';
 import { found } from '../platform/http/problem.js';
 
 const ENTRIES_A_PAGE = 1_000;
@@ -18,7 +17,7 @@ export class PaymentEntries {
   constructor(private readonly database: Database) {}
 
   /** The ledger entries of a payment and its refunds, oldest first. */
-  async of(id: string, cursor = '0'): Promise<Page<object>> {
+  async of(id: string, cursor = '0') {
     const payment = found(await this.database.manager.findOneBy(Operation, { id }), 'payment');
     const entries = await this.database.query<Posting & PostingSource & { seq: string }>(ENTRIES, [
       id,

@@ -8,10 +8,10 @@ import { settlementView, type Settlement } from './settlement.entity.js';
 
 type Pages = AsyncIterable<Line[]>;
 
-export async function* asJson(settlement: Settlement, pages: Pages): AsyncGenerator<string> {
-  const dayOf = dayIn(settlement.timezone);
-  const view = ({ at, type, sourceId, paymentId, reference, providerId, gross, fee }: Line) => ({
-    date: dayOf(at),
+export function lineView(line: Line, date: string) {
+  const { at, type, sourceId, paymentId, reference, providerId, gross, fee } = line;
+  return {
+    date,
     at,
     type,
     source_id: sourceId,
@@ -21,18 +21,21 @@ export async function* asJson(settlement: Settlement, pages: Pages): AsyncGenera
     gross: gross.toString(),
     fee: fee.toString(),
     net: (gross - fee).toString(),
-  });
+  };
+}
 
+export async function* asJson(settlement: Settlement, pages: Pages): AsyncGenerator<string> {
+  const dayOf = dayIn(settlement.timezone);
   yield `${JSON.stringify(settlementView(settlement)).slice(0, -1)},"lines":[`;
   let separator = '';
   for await (const lines of pages) {
-    yield separator + lines.map((line) => JSON.stringify(view(line))).join();
+    yield separator + lines.map((line) => JSON.stringify(lineView(line, dayOf(line.at)))).join();
     separator = ',';
   }
   yield ']}';
 }
 
-const COLUMNS = [
+export const COLUMNS = [
   'date',
   'type',
   'reference',

@@ -1,9 +1,11 @@
 import { Controller, Get, Res } from '@nestjs/common';
-import { ApiProduces, ApiTags } from '@nestjs/swagger';
+import { ApiTags } from '@nestjs/swagger';
 import type { Response } from 'express';
 import { Access } from '../merchants/access.guard.js';
 import { CurrentCall, type Call } from '../platform/http/caller.js';
 import { IdParam, ParsedQuery } from '../platform/input/parameters.js';
+import { Documented } from '../platform/reference/documented.js';
+import { SETTLEMENT_DOWNLOAD, SETTLEMENT_SUMMARIES } from './book-shapes.js';
 import { BooksQuery, FormatQuery } from './requests.js';
 import { SettlementDownload } from './settlement-download.js';
 import { Settlements } from './settlements.js';
@@ -18,12 +20,13 @@ export class SettlementsController {
   ) {}
 
   @Get()
+  @Documented('listSettlements', 'List settlements', { answer: SETTLEMENT_SUMMARIES })
   list(@CurrentCall() { caller }: Call, @ParsedQuery() filters: BooksQuery) {
     return this.settlements.list(caller.id, filters);
   }
 
   @Get(':id')
-  @ApiProduces('application/json', 'text/csv')
+  @Documented('getSettlement', 'Download a settlement', SETTLEMENT_DOWNLOAD)
   get(@IdParam('set') id: string, @ParsedQuery() query: FormatQuery, @Res() response: Response) {
     return this.download.send(id, query, response);
   }

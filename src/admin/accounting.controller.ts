@@ -1,8 +1,17 @@
 import { Body, Controller, Get, Post, Res } from '@nestjs/common';
-import { ApiProduces, ApiTags } from '@nestjs/swagger';
+import { ApiTags } from '@nestjs/swagger';
 import type { Response } from 'express';
 import { Adjustments } from '../accounting/adjustments.js';
-import { balanceList } from '../accounting/balances.controller.js';
+import { balanceList } from '../accounting/balance-list.js';
+import {
+  ADJUSTMENT,
+  ADJUSTMENTS,
+  BALANCES,
+  LEDGER_ENTRIES,
+  SETTLEMENT_DOWNLOAD,
+  SETTLEMENT_SUMMARIES,
+  SETTLEMENT_SUMMARY,
+} from '../accounting/book-shapes.js';
 import { PaymentEntries } from '../accounting/payment-entries.js';
 import { BooksFields, BooksQuery, CreateSettlement, FormatQuery } from '../accounting/requests.js';
 import { SettlementDownload } from '../accounting/settlement-download.js';
@@ -17,6 +26,8 @@ import { CurrentCall, type Call } from '../platform/http/caller.js';
 import { found } from '../platform/http/problem.js';
 import { IsAmount, IsId, IsOneOf } from '../platform/input/fields.js';
 import { IdParam, ParsedQuery } from '../platform/input/parameters.js';
+import { Documented } from '../platform/reference/documented.js';
+import { exampleId } from '../platform/reference/shape.js';
 import { IsReason } from './manual-action.js';
 import { TimelineQuery } from './payments.controller.js';
 
@@ -36,7 +47,9 @@ class AdminBooksQuery extends BooksQuery {
   merchant_id?: string;
 }
 
-@ApiTags('Books')
+const books = { connection_id: exampleId('con'), currency: 'KRW' };
+
+@ApiTags('Admin: books')
 @Access('viewer')
 @Controller('admin')
 export class AccountingController {
@@ -50,18 +63,23 @@ export class AccountingController {
   ) {}
 
   @Get('merchants/:id/balances')
+  @Documented('adminListMerchantBalances', "List a merchant's balances", { answer: BALANCES })
   async balancesOfMerchant(@IdParam('mer') id: string) {
     found(await this.database.manager.findOneBy(Merchant, { id }), 'merchant');
     return balanceList(await this.balances.ofMerchant(id));
   }
 
   @Get('connections/:id/balances')
+  @Documented('adminListConnectionBalances', "List a connection's balances", { answer: BALANCES })
   async balancesOfConnection(@IdParam('con') id: string) {
     const connection = await this.database.manager.findOneBy(Connection, { id });
     return balanceList(await this.balances.ofConnection(found(connection, 'connection')));
   }
 
   @Get('payments/:id/ledger')
+  @Documented('adminListLedgerEntries', "List a payment's ledger entries, oldest first", {
+    answer: LEDGER_ENTRIES,
+  })
   entriesOfPayment(@IdParam('pay') id: string, @ParsedQuery() { cursor }: TimelineQuery) {
     return this.entries.of(id, cursor);
   }
@@ -75,6 +93,12 @@ export class AccountingController {
     key: 'required',
     status: 201,
   })
+  @Documented('adminCreateAdjustment', 'Adjust a balance', {
+    description: 'It changes the books, and sends no money.',
+    answer: ADJUSTMENT,
+    example: { ...books, amount: '15000', direction: 'out', reason: 'Paid out to the bank.' },
+    refusals: ['not_found'],
+  })
   adjust(@CurrentCall() { caller }: Call, @Body() request: CreateAdjustment) {
     const { connection_id: connectionId, amount, ...rest } = request;
     const actor = caller.name;
@@ -82,11 +106,13 @@ export class AccountingController {
   }
 
   @Get('adjustments')
+  @Documented('adminListAdjustments', 'List adjustments', { answer: ADJUSTMENTS })
   listAdjustments(@ParsedQuery() filters: AdminBooksQuery) {
     return this.adjustments.list(filters.merchant_id, filters);
   }
 
   @Get('adjustments/:id')
+  @Documented('adminGetAdjustment', 'Read an adjustment', { answer: ADJUSTMENT })
   getAdjustment(@CurrentCall() { caller }: Call, @IdParam('adj') id: string) {
     return this.adjustments.current(caller, id);
   }
@@ -100,23 +126,31 @@ export class AccountingController {
     key: 'optional',
     status: 201,
   })
+  @Documented('adminCreateSettlement', 'Close a period', {
+    answer: SETTLEMENT_SUMMARY,
+    example: { ...books, until: '2027-01-02' },
+    refusals: ['not_found', 'already_settled', 'ledger_busy'],
+  })
   settle(@Body() request: CreateSettlement) {
     return this.settlements.close(request);
   }
 
   @Get('settlements')
+  @Documented('adminListSettlements', 'List settlements', { answer: SETTLEMENT_SUMMARIES })
   listSettlements(@ParsedQuery() filters: AdminBooksQuery) {
     return this.settlements.list(filters.merchant_id ?? null, filters);
   }
 
-  /** Without its lines, of which there can be millions. */
   @Get('settlements/:id/summary')
+  @Documented('adminGetSettlementSummary', 'Read a settlement without its lines', {
+    answer: SETTLEMENT_SUMMARY,
+  })
   getSettlementSummary(@CurrentCall() { caller }: Call, @IdParam('set') id: string) {
     return this.settlements.current(caller, id);
   }
 
   @Get('settlements/:id')
-  @ApiProduces('application/json', 'text/csv')
+  @Documented('adminGetSettlement', 'Download a settlement', SETTLEMENT_DOWNLOAD)
   getSettlement(
     @IdParam('set') id: string,
     @ParsedQuery() query: FormatQuery,

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Gauge } from 'prom-client';
-import { CASE_KINDS } from '../cases/case.entity.js';
+import { CASE_KINDS } from '../cases/case-kinds.js';
 import { LANE_HEADS } from '../outbox/leases.js';
 import { Database } from '../platform/database/database.js';
 import { Metrics } from '../platform/metrics.js';

@@ -1,7 +1,9 @@
 import { Body, Controller, Get, Injectable, Post } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { IsNull, Not, type EntityManager } from 'typeorm';
-import { Case, CASE_KINDS, caseView, type CaseKind } from '../cases/case.entity.js';
+import { CASE_KINDS, type CaseKind } from '../cases/case-kinds.js';
+import { CASE, CASES } from '../cases/case-shape.js';
+import { Case, caseView } from '../cases/case.entity.js';
 import { isPauseCase } from '../connections/connection-writes.js';
 import type { Plan, ResourceReader } from '../idempotency/idempotent-route.js';
 import { Idempotent } from '../idempotency/idempotent.decorator.js';
@@ -15,6 +17,7 @@ import { found, Problem } from '../platform/http/problem.js';
 import { isId } from '../platform/ids.js';
 import { IsId, IsOneOf } from '../platform/input/fields.js';
 import { IdParam, ParsedQuery } from '../platform/input/parameters.js';
+import { Documented } from '../platform/reference/documented.js';
 import { appendTimeline, manualEntry } from '../timeline/timeline.js';
 import { ManualAction } from './manual-action.js';
 
@@ -49,7 +52,7 @@ export class CaseReader implements ResourceReader {
   }
 }
 
-@ApiTags('Cases')
+@ApiTags('Admin: cases')
 @Access('viewer')
 @Controller('admin/cases')
 export class CasesController {
@@ -59,6 +62,7 @@ export class CasesController {
   ) {}
 
   @Get()
+  @Documented('adminListCases', 'List cases', { answer: CASES })
   list(@ParsedQuery() filters: CaseQuery) {
     const {
       status,
@@ -75,6 +79,7 @@ export class CasesController {
   }
 
   @Get(':id')
+  @Documented('adminGetCase', 'Read a case', { answer: CASE })
   get(@CurrentCall() { caller }: Call, @IdParam('case') id: string) {
     return this.reader.current(caller, id);
   }
@@ -87,6 +92,11 @@ export class CasesController {
     resource: CaseReader,
     key: 'required',
     status: 200,
+  })
+  @Documented('adminCloseCase', 'Close a case', {
+    answer: CASE,
+    example: { reason: 'The merchant has been told.' },
+    refusals: ['not_closable'],
   })
   close(
     @CurrentCall() { caller, requestId }: Call,

@@ -30,7 +30,7 @@ export class ConnectionReader implements ResourceReader {
   ) {}
 
   /** A connection with its health. */
-  async current(_caller: Caller, id: string): Promise<object> {
+  async current(_caller: Caller, id: string) {
     const connection = await this.connections.get(id);
     const chain = await connection.rail
       .inspect?.()
@@ -38,7 +38,7 @@ export class ConnectionReader implements ResourceReader {
     return { ...this.view(connection), ...(await this.counts(connection)), chain: chain ?? null };
   }
 
-  view(connection: OpenConnection): object {
+  view(connection: OpenConnection) {
     return this.editor.view({ ...connection, rail: connection.railName }, connection.rail.profile);
   }
 

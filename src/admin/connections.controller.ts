@@ -17,12 +17,19 @@ import { CurrentCall, type Call } from '../platform/http/caller.js';
 import { given, pageOf, PageQuery, type Page } from '../platform/http/page.js';
 import { found, Problem } from '../platform/http/problem.js';
 import { IdParam, ParsedQuery } from '../platform/input/parameters.js';
+import { Documented } from '../platform/reference/documented.js';
 import { loadRail } from '../rails/registry.js';
 import { ConnectionReader } from './connection-reader.js';
+import {
+  CHANGED_CONNECTION,
+  CONNECTIONS,
+  CONNECTION_EXAMPLES,
+  CONNECTION_HEALTH,
+} from './connection-shapes.js';
 import { CredentialCheck } from './credential-check.js';
 import { ManualAction } from './manual-action.js';
 
-@ApiTags('Connections')
+@ApiTags('Admin: connections')
 @Access('viewer')
 @Controller('admin')
 export class ConnectionsController {
@@ -44,6 +51,12 @@ export class ConnectionsController {
     key: 'optional',
     status: 201,
   })
+  @Documented('adminCreateConnection', 'Connect a merchant to a rail', {
+    description: "Each rail's page in the manual lists its `settings`.",
+    answer: CHANGED_CONNECTION,
+    examples: CONNECTION_EXAMPLES,
+    refusals: ['duplicate_name', 'signer_in_use'],
+  })
   async create(
     @IdParam('mer') merchantId: string,
     @Body() request: CreateConnection,
@@ -57,16 +70,23 @@ export class ConnectionsController {
   }
 
   @Get('merchants/:id/connections')
+  @Documented('adminListMerchantConnections', "List a merchant's connections", {
+    answer: CONNECTIONS,
+  })
   listOfMerchant(@IdParam('mer') merchantId: string, @ParsedQuery() page: PageQuery) {
     return this.page(merchantId, page);
   }
 
   @Get('connections')
+  @Documented('adminListConnections', 'List connections', { answer: CONNECTIONS })
   list(@ParsedQuery() page: PageQuery) {
     return this.page(undefined, page);
   }
 
   @Get('connections/:id')
+  @Documented('adminGetConnection', 'Read a connection and its health', {
+    answer: CONNECTION_HEALTH,
+  })
   get(@CurrentCall() { caller }: Call, @IdParam('con') id: string) {
     return this.reader.current(caller, id);
   }
@@ -79,6 +99,12 @@ export class ConnectionsController {
     resource: ConnectionReader,
     key: 'optional',
     status: 200,
+  })
+  @Documented('adminUpdateConnection', 'Change, pause or resume a connection', {
+    description: 'Only an admin may change `settings`, `limits` or `timezone`.',
+    answer: CHANGED_CONNECTION,
+    example: { paused: true, reason: 'The provider is down.' },
+    refusals: ['provider_unavailable'],
   })
   async update(
     @CurrentCall() { caller }: Call,
@@ -114,6 +140,10 @@ export class ConnectionsController {
     resource: ConnectionReader,
     key: 'required',
     status: 200,
+  })
+  @Documented('adminRecheckConnection', 'Look up all its unknown operations', {
+    answer: CHANGED_CONNECTION,
+    example: { reason: 'The provider is back.' },
   })
   async recheck(
     @CurrentCall() call: Call,

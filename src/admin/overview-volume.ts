@@ -40,7 +40,7 @@ export class OverviewVolume {
 
   constructor(private readonly database: Database) {}
 
-  async over(range: Range): Promise<object> {
+  async over(range: Range) {
     const { buckets, bucketMs } = RANGES[range];
     const end = (Math.floor(Date.now() / bucketMs) + 1) * bucketMs;
     const first = end - buckets * bucketMs;

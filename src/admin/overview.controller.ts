@@ -5,6 +5,8 @@ import { isFinal, STATUSES } from '../payments/machine/statuses.js';
 import { Database } from '../platform/database/database.js';
 import { IsOneOf } from '../platform/input/fields.js';
 import { ParsedQuery } from '../platform/input/parameters.js';
+import { Documented } from '../platform/reference/documented.js';
+import { BACKLOG, CASE_COUNTS, VOLUME } from './overview-shapes.js';
 import { OverviewVolume, RANGES, type Range } from './overview-volume.js';
 
 class VolumeQuery {
@@ -40,7 +42,7 @@ const CONNECTIONS = `
     SELECT connection_id, 0, 0, 1 FROM cases WHERE closed_at IS NULL AND kind = 'connection_fault'
   ) part(id, open, unknown, faults) GROUP BY id`;
 
-@ApiTags('Overview')
+@ApiTags('Admin: overview')
 @Access('viewer')
 @Controller('admin/overview')
 export class OverviewController {
@@ -50,16 +52,19 @@ export class OverviewController {
   ) {}
 
   @Get('volume')
+  @Documented('adminGetVolume', 'Count payments over time, oldest first', { answer: VOLUME })
   getVolume(@ParsedQuery() { range = '24h' }: VolumeQuery) {
     return this.volume.over(range);
   }
 
   @Get('cases')
+  @Documented('adminCountOpenCases', 'Count open cases by kind', { answer: CASE_COUNTS })
   async countOpenCases() {
     return { data: await this.database.query(CASES), next_cursor: null };
   }
 
   @Get('backlog')
+  @Documented('adminGetBacklog', 'Read the backlog', { answer: BACKLOG })
   async getBacklog() {
     const unknown = await this.database.query<{ age: string; count: number }>(UNKNOWN);
     const outbox = await this.database.query<{ lag: number }>(OUTBOX);

@@ -3,13 +3,21 @@ import { ApiTags } from '@nestjs/swagger';
 import { Access } from '../merchants/access.guard.js';
 import { OperationReader } from '../payments/api/operation-reader.js';
 import { PaymentQuery } from '../payments/api/requests.js';
+import {
+  ADMIN_PAYMENT,
+  ADMIN_PAYMENTS,
+  ADMIN_REFUND,
+  ADMIN_REFUNDS,
+} from '../payments/operation-shapes.js';
 import { operatorsView } from '../payments/operation-view.js';
 import { OperationStore } from '../payments/store/operation-store.js';
 import { CurrentCall, type Call } from '../platform/http/caller.js';
 import { given, pageOf, PageQuery } from '../platform/http/page.js';
 import { IsAmount, IsCurrency, IsId, IsText } from '../platform/input/fields.js';
 import { IdParam, ParsedQuery } from '../platform/input/parameters.js';
+import { Documented } from '../platform/reference/documented.js';
 import { Timeline } from '../timeline/timeline.js';
+import { MATCHES, TIMELINE } from './investigation-shapes.js';
 import { Search } from './search.js';
 
 const optional = true;
@@ -44,7 +52,7 @@ export class TimelineQuery {
   cursor?: string;
 }
 
-@ApiTags('Investigation')
+@ApiTags('Admin: investigation')
 @Access('viewer')
 @Controller('admin')
 export class AdminPaymentsController {
@@ -56,11 +64,13 @@ export class AdminPaymentsController {
   ) {}
 
   @Get('search')
+  @Documented('adminSearch', 'Find payments by anything that names them', { answer: MATCHES })
   async find(@ParsedQuery() { q }: SearchQuery) {
     return { data: await this.search.find(q), next_cursor: null };
   }
 
   @Get('payments')
+  @Documented('adminListPayments', 'List payments', { answer: ADMIN_PAYMENTS })
   list(@ParsedQuery() filters: AdminPaymentQuery) {
     const {
       merchant_id = null,
@@ -79,11 +89,13 @@ export class AdminPaymentsController {
   }
 
   @Get('payments/:id')
+  @Documented('adminGetPayment', 'Read a payment', { answer: ADMIN_PAYMENT })
   get(@CurrentCall() { caller }: Call, @IdParam('pay') id: string) {
     return this.reader.current(caller, id);
   }
 
   @Get('payments/:id/timeline')
+  @Documented('adminGetTimeline', "Read a payment's timeline", { answer: TIMELINE })
   async getTimeline(
     @CurrentCall() { caller }: Call,
     @IdParam('pay') id: string,
@@ -100,6 +112,7 @@ export class AdminPaymentsController {
   }
 
   @Get('payments/:id/refunds')
+  @Documented('adminListRefunds', "List a payment's refunds", { answer: ADMIN_REFUNDS })
   listRefunds(
     @CurrentCall() { caller }: Call,
     @IdParam('pay') id: string,
@@ -109,6 +122,7 @@ export class AdminPaymentsController {
   }
 
   @Get('refunds/:id')
+  @Documented('adminGetRefund', 'Read a refund', { answer: ADMIN_REFUND })
   getRefund(@CurrentCall() { caller }: Call, @IdParam('ref') id: string) {
     return this.reader.current(caller, id);
   }

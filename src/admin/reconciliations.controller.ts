@@ -1,5 +1,5 @@
 import { Body, Controller, Get, Post, Req } from '@nestjs/common';
-import { ApiBody, ApiConsumes, ApiQuery, ApiTags } from '@nestjs/swagger';
+import { ApiQuery, ApiTags } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { Connections } from '../connections/connections.js';
 import type { Outcome, Plan } from '../idempotency/idempotent-route.js';
@@ -13,6 +13,8 @@ import { preferredWaitMs } from '../platform/http/prefer.js';
 import { Problem } from '../platform/http/problem.js';
 import { IsId, IsOneOf, IsText, IsTime } from '../platform/input/fields.js';
 import { IdParam, ParsedQuery } from '../platform/input/parameters.js';
+import { Documented } from '../platform/reference/documented.js';
+import { exampleId } from '../platform/reference/shape.js';
 import {
   Discrepancy,
   DISCREPANCY_KINDS,
@@ -20,6 +22,11 @@ import {
   type DiscrepancyKind,
 } from '../reconciliation/discrepancy.entity.js';
 import { ReconciliationReader } from '../reconciliation/reconciliation-reader.js';
+import {
+  DISCREPANCIES,
+  RECONCILIATION,
+  RECONCILIATIONS,
+} from '../reconciliation/reconciliation-shapes.js';
 import {
   Reconciliation,
   reconciliationView,
@@ -69,7 +76,7 @@ class DiscrepancyQuery extends PageQuery {
   kind?: DiscrepancyKind;
 }
 
-@ApiTags('Reconciliation')
+@ApiTags('Admin: reconciliation')
 @Access('viewer')
 @Controller('admin')
 export class ReconciliationsController {
@@ -89,6 +96,16 @@ export class ReconciliationsController {
     key: 'optional',
     status: 201,
   })
+  @Documented('adminCreateReconciliation', 'Compare a period with the rail', {
+    description: 'It runs in the background.',
+    answer: RECONCILIATION,
+    example: {
+      connection_id: exampleId('con'),
+      from: '2027-01-01T00:00:00Z',
+      to: '2027-01-02T00:00:00Z',
+    },
+    refusals: ['not_found'],
+  })
   async create(@Body() { connection_id, from, to }: CreateReconciliation): Promise<Plan> {
     if (to <= from) throw Problem.invalid({ field: 'to', detail: 'must be later than from.' });
     return started(newRun(await this.connections.get(connection_id), 'rail', { from, to }));
@@ -96,8 +113,6 @@ export class ReconciliationsController {
 
   @Post('connections/:id/statements')
   @Access('operator')
-  @ApiConsumes('text/csv')
-  @ApiBody({ schema: { type: 'string', format: 'binary' } })
   @ApiQuery({ type: StatementOptions })
   @Idempotent({
     operation: 'statements.create',
@@ -107,6 +122,15 @@ export class ReconciliationsController {
     status: 201,
     read: readUpload,
     essence: essenceOf,
+  })
+  @Documented('adminImportStatement', "Compare with a provider's statement", {
+    description:
+      'A CSV file of up to 16 MiB, in major units. The days that it covers are compared.',
+    answer: RECONCILIATION,
+    upload: {
+      type: 'text/csv',
+      example: 'provider_id,amount,currency,date\ntr_81f3,15000,KRW,2027-01-02',
+    },
   })
   async importStatement(
     @IdParam('con') id: string,
@@ -128,6 +152,7 @@ export class ReconciliationsController {
   }
 
   @Get('reconciliations')
+  @Documented('adminListReconciliations', 'List reconciliations', { answer: RECONCILIATIONS })
   list(@ParsedQuery() filters: ReconciliationQuery) {
     const { connection_id: connectionId, merchant_id: merchantId, status } = filters;
     const query = this.database.manager
@@ -137,11 +162,18 @@ export class ReconciliationsController {
   }
 
   @Get('reconciliations/:id')
+  @Documented('adminGetReconciliation', 'Read a reconciliation', {
+    answer: RECONCILIATION,
+    waits: true,
+  })
   get(@CurrentCall() { caller }: Call, @IdParam('rec') id: string, @Req() request: Request) {
     return this.reader.awaited(caller, id, preferredWaitMs(request) ?? 0);
   }
 
   @Get('reconciliations/:id/discrepancies')
+  @Documented('adminListDiscrepancies', 'List what a reconciliation found', {
+    answer: DISCREPANCIES,
+  })
   async discrepancies(
     @CurrentCall() { caller }: Call,
     @IdParam('rec') id: string,

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { Status } from '../payments/machine/statuses.js';
 import { Database } from '../platform/database/database.js';
 
 const MAX_MATCHES = 100;
@@ -23,6 +24,8 @@ const SOURCES = {
   customer: 'SELECT id FROM operations WHERE customer = ANY ($1) ORDER BY id DESC',
 };
 
+export const SEARCHED = Object.keys(SOURCES);
+
 const MATCHES = Object.entries(SOURCES)
   .map(([name, sql], rank) => `SELECT ${rank}, '${name}', * FROM (${sql} LIMIT ${MAX_MATCHES}) s`)
   .join(' UNION ALL ');
@@ -40,6 +43,11 @@ interface Match {
   id: string;
   merchantId: string;
   connectionId: string;
+  matched: string;
+  status: Status;
+  amount: string;
+  currency: string;
+  reference: string | null;
 }
 
 /** Finds payments by anything that a merchant, a log or a provider might quote. */
@@ -47,7 +55,7 @@ interface Match {
 export class Search {
   constructor(private readonly database: Database) {}
 
-  async find(text: string): Promise<object[]> {
+  async find(text: string) {
     const trimmed = text.trim();
     const hashes = /^(0x)?[0-9a-f]{64}$/i.test(trimmed)
       ? [trimmed.toLowerCase(), trimmed.toUpperCase()]

@@ -1,17 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-
-export const CASE_KINDS = [
-  'outcome_unknown',
-  'amount_mismatch',
-  'approval',
-  'reversal',
-  'stuck',
-  'delivery_failed',
-  'discrepancy',
-  'connection_fault',
-  'dead_letter',
-] as const;
-export type CaseKind = (typeof CASE_KINDS)[number];
+import type { CaseKind } from './case-kinds.js';
 
 /** A problem that needs an operator. A subject has at most one open case of each kind. */
 @Entity('cases')
@@ -35,7 +23,7 @@ export function caseView(item: Case) {
   return {
     id: item.id,
     kind: item.kind,
-    status: item.closedAt ? 'closed' : 'open',
+    status: item.closedAt ? ('closed' as const) : ('open' as const),
     summary: item.summary,
     subject_id: item.subject,
     merchant_id: item.merchantId,

@@ -1,5 +1,4 @@
 import { applyDecorators, HttpCode, SetMetadata, UseInterceptors } from '@nestjs/common';
-import { ApiHeader } from '@nestjs/swagger';
 import { IdempotencyInterceptor, ROUTE } from './idempotency.interceptor.js';
 import type { IdempotentRoute } from './idempotent-route.js';
 
@@ -9,10 +8,5 @@ export function Idempotent<Input extends object>(route: IdempotentRoute<Input>):
     SetMetadata(ROUTE, route),
     HttpCode(route.status),
     UseInterceptors(IdempotencyInterceptor),
-    ApiHeader({
-      name: 'Idempotency-Key',
-      required: route.key === 'required',
-      description: 'Names this intent. Send the same key with every retry of it.',
-    }),
   );
 }

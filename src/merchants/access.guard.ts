@@ -1,26 +1,18 @@
-import {
-  applyDecorators,
-  Injectable,
-  SetMetadata,
-  type CanActivate,
-  type ExecutionContext,
-} from '@nestjs/common';
+import { Injectable, SetMetadata, type CanActivate, type ExecutionContext } from '@nestjs/common';
 import { Reflector } from '@nestjs/core';
-import { ApiBearerAuth } from '@nestjs/swagger';
 import type { Request } from 'express';
 import { OPERATOR_ROLES, type Caller } from '../platform/http/caller.js';
 import { Problem } from '../platform/http/problem.js';
 import { Authenticator } from './authenticator.js';
 import { RateLimiter } from './rate-limiter.js';
 
-type Audience = Caller['role'] | 'public';
+export type Audience = Caller['role'] | 'public';
 
-const AUDIENCE = Symbol('audience');
+export const AUDIENCE = Symbol('audience');
 
 /** Who may call a controller or route. An operator role admits the roles above it too. */
 export function Access(audience: Audience): ClassDecorator & MethodDecorator {
-  const documented = audience === 'public' ? [] : [ApiBearerAuth()];
-  return applyDecorators(SetMetadata(AUDIENCE, audience), ...documented);
+  return SetMetadata(AUDIENCE, audience);
 }
 
 /** Guards every route. One that declares no audience is open to admins alone. */

@@ -53,20 +53,21 @@ export class Health {
     };
   }
 
-  async view(endpoint: Endpoint, transaction?: EntityManager): Promise<object> {
+  async view(endpoint: Endpoint, transaction?: EntityManager) {
     const record = await this.trackRecord(endpoint, transaction);
     const [backlog] = await this.database.query<{ waiting: number; missed: number }>(
       BACKLOG,
       [laneOfEndpoint(endpoint.id), endpoint.id],
       transaction,
     );
-    const status = record.failingSince ? 'failing' : 'healthy';
+    const status = record.failingSince ? ('failing' as const) : ('healthy' as const);
     return {
-      status: endpoint.disabledReason ? 'disabled' : status,
+      status: endpoint.disabledReason ? ('disabled' as const) : status,
       last_success_at: record.lastSuccessAt,
       last_failure_at: record.lastFailureAt,
       failing_since: record.failingSince,
-      ...backlog,
+      waiting: backlog?.waiting ?? 0,
+      missed: backlog?.missed ?? 0,
     };
   }
 }

@@ -1,4 +1,5 @@
 import { Link } from 'react-router';
+import { CASE_KINDS } from '../../../src/cases/case-kinds';
 import { withQuery } from '../api/client';
 import { useApi, useCaseCounts, useIdParameter } from '../api/hooks';
 import type { Case } from '../api/types';
@@ -8,7 +9,7 @@ import { Empty, Panel, View } from '../ui/frame';
 import { Loaded } from '../ui/loaded';
 import { Paged } from '../ui/paged';
 import { Relative } from '../ui/time';
-import { CASE_KINDS, countOf, titleOf } from '../words';
+import { countOf, titleOf } from '../words';
 import { CaseCard } from './case-card';
 
 export function CasesView() {

@@ -10,6 +10,8 @@ import { Committer } from '../../platform/database/committer.js';
 import { Database } from '../../platform/database/database.js';
 import { isStorableText, readBody } from '../../platform/http/json-body.js';
 import { found } from '../../platform/http/problem.js';
+import { Documented } from '../../platform/reference/documented.js';
+import { boolean, object } from '../../platform/reference/shape.js';
 import { sha256 } from '../../platform/secrets.js';
 import { Operation } from '../operation.entity.js';
 import { workOn } from '../store/operation-writes.js';
@@ -27,6 +29,12 @@ export class NoticesController {
 
   @Post(':token')
   @HttpCode(200)
+  @Documented('receiveNotice', "Take a provider's webhook", {
+    description: "This is a connection's `notice_url`. A notice only prompts a look-up.",
+    upload: { type: 'application/json', example: {} },
+    answer: object<object>({ received: boolean.like(true) }),
+    refusals: ['invalid_signature', 'body_too_large'],
+  })
   async receive(@Param('token') token: string, @Req() request: Request): Promise<object> {
     const { manager } = this.database;
     const connection = await manager.findOneBy(Connection, { noticeHash: sha256(token) });

@@ -8,10 +8,13 @@ import { callerOf, CurrentCall, type Call } from '../../platform/http/caller.js'
 import { pageOf, PageQuery, type Page } from '../../platform/http/page.js';
 import { preferredWaitMs } from '../../platform/http/prefer.js';
 import { IdParam, ParsedQuery } from '../../platform/input/parameters.js';
+import { Documented } from '../../platform/reference/documented.js';
+import { PAYMENT, PAYMENTS, REFUND, REFUNDS } from '../operation-shapes.js';
 import { operationView } from '../operation-view.js';
 import { Acceptance } from './acceptance.js';
 import { Actions } from './actions.js';
 import { OperationReader } from './operation-reader.js';
+import { PAYMENT_EXAMPLES } from './payment-examples.js';
 import {
   CreatePayment,
   CreateRefund,
@@ -40,16 +43,25 @@ export class PaymentsController {
     essence: essenceOfPayment,
     status: 201,
   })
+  @Documented('createPayment', 'Create a payment', {
+    description:
+      '201 means accepted, not paid. Learn the outcome from a webhook, or with `Prefer: wait`.',
+    answer: PAYMENT,
+    examples: PAYMENT_EXAMPLES,
+    refusals: ['duplicate_reference', 'limit_exceeded'],
+  })
   create(@CurrentCall() call: Call, @Body() request: CreatePayment): Promise<Plan> {
     return this.acceptance.payment(call, request);
   }
 
   @Get('payments')
+  @Documented('listPayments', 'List payments', { answer: PAYMENTS })
   list(@CurrentCall() { caller }: Call, @ParsedQuery() query: PaymentQuery): Promise<Page<object>> {
     return pageOf(this.reader.payments(caller.id, query), query, operationView);
   }
 
   @Get('payments/:id')
+  @Documented('getPayment', 'Read a payment', { answer: PAYMENT, waits: true })
   get(
     @Req() request: Request,
     @IdParam('pay') id: string,
@@ -60,12 +72,23 @@ export class PaymentsController {
 
   @Post('payments/:id/cancel')
   @Idempotent({ ...keyed, operation: 'payments.cancel', request: NoFields, status: 200 })
+  @Documented('cancelPayment', 'Cancel a payment', {
+    description:
+      'While an attempt is live, it only sets `cancel_requested_at`, and the payment may still complete.',
+    answer: PAYMENT,
+    refusals: ['not_cancelable'],
+  })
   cancel(@CurrentCall() call: Call, @IdParam('pay') id: string): Promise<Plan> {
     return this.actions.command(call, id, 'cancel');
   }
 
   @Post('payments/:id/refunds')
   @Idempotent({ ...keyed, operation: 'refunds.create', request: CreateRefund, status: 201 })
+  @Documented('createRefund', 'Refund a charge', {
+    answer: REFUND,
+    example: { amount: '5000', reason: 'One book was returned.' },
+    refusals: ['not_refundable', 'refund_exceeds_payment', 'duplicate_reference'],
+  })
   refund(
     @CurrentCall() call: Call,
     @IdParam('pay') id: string,
@@ -75,6 +98,7 @@ export class PaymentsController {
   }
 
   @Get('payments/:id/refunds')
+  @Documented('listRefunds', "List a payment's refunds", { answer: REFUNDS })
   listRefunds(
     @CurrentCall() { caller }: Call,
     @IdParam('pay') id: string,
@@ -84,6 +108,7 @@ export class PaymentsController {
   }
 
   @Get('refunds/:id')
+  @Documented('getRefund', 'Read a refund', { answer: REFUND, waits: true })
   getRefund(
     @Req() request: Request,
     @IdParam('ref') id: string,

@@ -1,4 +1,4 @@
-import type { CaseKind } from '../../cases/case.entity.js';
+import type { CaseKind } from '../../cases/case-kinds.js';
 import type { Failure } from '../../rails/failure.js';
 import type { Sighting } from '../../rails/observation.js';
 import type { Attempt, RailProfile } from '../../rails/rail.js';

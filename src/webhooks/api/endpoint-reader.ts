@@ -35,7 +35,7 @@ export class EndpointReader implements ResourceReader {
     return { data, next_cursor };
   }
 
-  async view(caller: Caller, endpoint: Endpoint, transaction?: EntityManager): Promise<object> {
+  async view(caller: Caller, endpoint: Endpoint, transaction?: EntityManager) {
     return {
       id: endpoint.id,
       ...(caller.role === 'merchant' ? { url: endpoint.url } : operatorsFields(endpoint)),
