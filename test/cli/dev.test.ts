@@ -22,6 +22,8 @@ async function start() {
   shop = new MerchantApi(() => credentials.url, credentials.merchant_key);
   operator = new OperatorApi(() => credentials.url, credentials.operator_key);
   sandbox = new Api(() => credentials.sandbox_url, credentials.sandbox_token);
+  // The sandbox is a provider, and no part of the API reference.
+  sandbox.check = () => {};
 }
 
 const booked = async ({ id }) =>

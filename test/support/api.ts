@@ -1,9 +1,15 @@
 import { randomUUID } from 'node:crypto';
 import supertest from 'supertest';
 import { eventually } from './eventually.js';
+import { checkAnswer } from './reference.js';
 
-/** Calls the API with one API key. Each method gives a supertest request. */
+/**
+ * Calls the API with one API key. Each method gives a supertest request, whose answer is checked
+ * against the API reference.
+ */
 export class Api {
+  check = checkAnswer;
+
   constructor(urlOf, key) {
     this.urlOf = urlOf;
     this.key = key;
@@ -15,7 +21,10 @@ export class Api {
   }
 
   call(method, path) {
-    return supertest(this.urlOf())[method](path).set('Authorization', `Bearer ${this.key}`);
+    const request = supertest(this.urlOf())[method](path);
+    return request
+      .set('Authorization', `Bearer ${this.key}`)
+      .on('response', (response) => this.check(method, path, response));
   }
 
   get(path, query = {}) {

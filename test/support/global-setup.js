@@ -1,4 +1,5 @@
 // Finds a PostgreSQL server, and makes the migrated template that each suite's database is cloned from.
+// It also writes the API reference, which the suites check their answers against.
 import { execFileSync, spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -44,7 +45,9 @@ export default async function setUp() {
   const server = await findServer();
   console.error(`\nPostgreSQL: ${server.where}`);
   const template = `payonce_test_${randomBytes(4).toString('hex')}`;
+  const referenceFile = join(tmpdir(), `${template}.json`);
   globalThis.stopPostgres = async () => {
+    rmSync(referenceFile, { force: true });
     await run(server.url, `DROP DATABASE IF EXISTS ${template}`).finally(server.stop);
   };
   for (const signal of ['SIGINT', 'SIGTERM']) {
@@ -57,10 +60,12 @@ export default async function setUp() {
     const payonce = (...args) =>
       execFileSync(process.execPath, ['dist/src/cli/main.js', ...args], { env: { DATABASE_URL } });
     payonce('migrate');
+    execFileSync(process.execPath, ['test/support/write-reference.js', referenceFile]);
     const admin = JSON.parse(payonce('operators', 'create', 'root', '--role', 'admin', '--json'));
     process.env.PAYONCE_TEST = JSON.stringify({
       url: server.url,
       template,
+      referenceFile,
       adminKey: admin.api_key,
     });
   } catch (error) {

@@ -1,6 +1,7 @@
 import { Webhook } from 'standardwebhooks';
 import { eventually } from './eventually.js';
 import { serveHttp } from './http-server.js';
+import { checkWebhook } from './reference.js';
 
 /** The settings under which a system may reach a receiver, and retries quickly. */
 export const WEBHOOK_ENV = {
@@ -30,6 +31,7 @@ export class Receiver {
     const server = await serveHttp((request) => {
       const verified = verifies(request, this.secret);
       const received = { ...request, event: JSON.parse(request.text), verified };
+      checkWebhook(received);
       this.requests.push(received);
       return this.onRequest(received);
     });

@@ -1,6 +1,7 @@
 import { connect } from '../support/database.js';
 import { eventually, times } from '../support/eventually.js';
 import { WEBHOOK_ENV } from '../support/receiver.js';
+import { reference } from '../support/reference.js';
 import { useSystem } from '../support/system.js';
 import { eventOfPayment, idsOf, shopWithReceiver } from './support.js';
 
@@ -27,7 +28,7 @@ function readerOf(shop) {
 test('a reader gets both events when one transaction commits after a later one', async () => {
   const shop = await system.shop();
   const reader = readerOf(shop);
-  const late = { id: `evt_${'0'.repeat(32)}` };
+  const late = { ...reference.components.schemas.Event.examples[0], id: `evt_${'0'.repeat(32)}` };
   const slow = await connect(system.database.url);
   try {
     await slow.query('BEGIN');
