@@ -1,96 +1,61 @@
-// Times accepting payments beside the peers, in alternating rounds on one PostgreSQL.
-// Usage: npm run bench [-- --rounds 5 --seconds 5]
-import { execFileSync } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
+// Times payonce beside its peers, in alternating rounds on one PostgreSQL.
+// Usage: npm run bench [-- --rounds 5 --seconds 5 --only accepting|sending]
 import { parseArgs } from 'node:util';
-import { httpRequest, load, quantile } from './support/load.js';
+import * as start from './support/contenders.js';
+import { accepting, beforeReplays, endToEnd, idleToWebhook, replaying } from './support/measures.js';
+import { compare } from './support/rounds.js';
 import { Stage } from './support/stage.js';
 
 const { values: options } = parseArgs({
-  options: { rounds: { type: 'string', default: '3' }, seconds: { type: 'string', default: '4' } },
+  options: {
+    rounds: { type: 'string', default: '3' },
+    seconds: { type: 'string', default: '3' },
+    only: { type: 'string' },
+  },
 });
-const seconds = Number(options.seconds);
+const [rounds, seconds] = [options.rounds, options.seconds].map(Number);
+const MERCHANTS = 1_000;
 
-function payment(apiKey, intent) {
-  const body = {
-    amount: '15000',
-    currency: 'KRW',
-    reference: intent,
-    customer: 'u-77',
-    metadata: { store: 'gangnam' },
-  };
-  const headers = { Authorization: `Bearer ${apiKey}`, 'Idempotency-Key': intent };
-  return httpRequest('POST', '/payments', headers, JSON.stringify(body));
-}
-
-const fresh = (keys) => (index) => payment(keys[index % keys.length], randomUUID());
-const REPLAYED = Array.from({ length: 1000 }, () => randomUUID());
-const replays =
-  ([key]) =>
-  (index) =>
-    payment(key, REPLAYED[index % REPLAYED.length]);
-
-const MEASURES = {
-  'Accepting, 64 connections': ({ keys }) => ({
-    connections: 64,
-    nextRequest: fresh(keys.slice(0, 1)),
-  }),
-  'Accepting, 1,000 merchants': ({ keys }) => ({ connections: 64, nextRequest: fresh(keys) }),
-  'One request alone': ({ keys }) => ({ connections: 1, nextRequest: fresh(keys.slice(0, 1)) }),
-  'Replays, 64 connections': ({ keys }) => ({ connections: 64, nextRequest: replays(keys) }),
-};
-
-async function contenders(stage) {
-  const payonce = await (await stage.payonce()).serve('api');
-  const keys = [];
-  // With the api role alone, nothing is sent to this address.
-  while (keys.length < 1000) keys.push((await payonce.merchant({ url: 'http://127.0.0.1:1' })).key);
-  const peer = async (name) => ({
-    ...(await stage.node([`bench/peers/dist/${name}.js`], {
-      DATABASE_URL: await stage.database(),
-    })),
-    keys,
-  });
-  return {
-    payonce: { ...payonce, keys },
-    textbook: await peer('textbook'),
-    empty: await peer('empty'),
-  };
-}
-
-function summary(runs, baseline) {
-  const median = (name, of = runs) =>
-    quantile(
-      of.map((run) => run[name]),
-      0.5,
-    );
-  const rates = runs.map(({ rate }) => Math.round(rate));
-  return {
-    'a second': Math.round(median('rate')),
-    spread: `${Math.min(...rates)}–${Math.max(...rates)}`,
-    'median ms': Number(median('p50').toFixed(2)),
-    'p99 ms': Number(median('p99').toFixed(1)),
-    '× textbook': Number((median('rate') / median('rate', baseline)).toFixed(1)),
-  };
-}
-
-execFileSync('npx', ['tsc', '--noCheck', '-p', 'bench/peers'], { stdio: 'inherit' });
-
-await Stage.run(async (stage) => {
-  const servers = Object.entries(await contenders(stage));
-  for (const [, { url, keys }] of servers) {
-    await load(url, { connections: 64, count: REPLAYED.length, nextRequest: replays(keys) });
-    await load(url, { connections: 64, seconds, nextRequest: fresh(keys) });
+async function compareAccepting(stage) {
+  const payonce = await start.payonceAccepting(stage, MERCHANTS);
+  const servers = { payonce };
+  for (const name of ['textbook', 'libraries', 'empty']) {
+    servers[name] = await start.peer(stage, name, payonce.keys);
   }
-  for (const [title, shape] of Object.entries(MEASURES)) {
-    const runs = Object.fromEntries(servers.map(([name]) => [name, []]));
-    for (let round = 0; round < Number(options.rounds); round += 1) {
-      for (const [name, server] of servers)
-        runs[name].push(await load(server.url, { seconds, ...shape(server) }));
-    }
-    console.log(title);
-    console.table(
-      Object.fromEntries(servers.map(([name]) => [name, summary(runs[name], runs.textbook)])),
-    );
+  for (const server of Object.values(servers)) {
+    await beforeReplays(server);
+    await accepting(server, { seconds, merchants: MERCHANTS });
   }
-});
+  const measures = {
+    'Accepting, one merchant': (server) => accepting(server, { seconds }),
+    'Accepting, 1,000 merchants': (server) => accepting(server, { seconds, merchants: MERCHANTS }),
+    'One request alone': async (server) => {
+      const { p50, p99 } = await accepting(server, { seconds: seconds / 2, connections: 1 });
+      return { p50, p99 };
+    },
+    Replays: (server) => replaying(server, { seconds }),
+  };
+  for (const [title, measure] of Object.entries(measures)) {
+    await compare(title, servers, rounds, measure);
+  }
+}
+
+async function compareSending(stage) {
+  const payonce = await start.payonceSending(stage);
+  const servers = { payonce, libraries: await start.librariesSending(stage, payonce.keys) };
+  for (const server of Object.values(servers)) await endToEnd(server, { seconds });
+  const measures = {
+    'End to end': (server) => endToEnd(server, { seconds }),
+    'End to end, with a provider that takes 500 ms': (server) =>
+      endToEnd(server, { seconds, providerMs: 500 }),
+    'Request to webhook, idle': (server) => idleToWebhook(server, { seconds }),
+  };
+  for (const [title, measure] of Object.entries(measures)) {
+    await compare(title, servers, rounds, measure);
+  }
+}
+
+start.buildPeers();
+if (options.only !== 'sending') await Stage.run(compareAccepting);
+if (options.only !== 'accepting') await Stage.run(compareSending);
+process.exit();

@@ -1,5 +1,5 @@
 // The processes under test, and a proxy through which they reach PostgreSQL.
-import { spawn } from 'node:child_process';
+
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { freePort } from '../dist/src/cli/dev/private-cluster.js';
@@ -75,18 +75,7 @@ export class Fleet {
   }
 
   startRedis() {
-    const args = [
-      '--port',
-      this.redisPort,
-      '--bind',
-      '127.0.0.1',
-      '--save',
-      '',
-      '--dir',
-      this.stage.folder,
-    ];
-    const child = spawn('redis-server', args, { stdio: 'ignore' });
-    this.redis = { pid: child.pid, stop: this.stage.own(child) };
+    this.redis = this.stage.redis(this.redisPort);
   }
 
   get apiUrls() {

@@ -8,6 +8,21 @@ export function httpRequest(method, path, headers, body = '') {
   return `${method} ${path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n${head}\r\n${body}`;
 }
 
+/** Calls `listener` with the head and body of each HTTP message. Each must state its length. */
+export function onMessage(socket, listener) {
+  let received = '';
+  socket.setEncoding('latin1').on('data', (chunk) => {
+    received += chunk;
+    const bodyAt = received.indexOf('\r\n\r\n') + 4;
+    if (bodyAt < 4) return;
+    const head = received.slice(0, bodyAt);
+    if (received.length < bodyAt + Number(/content-length: (\d+)/i.exec(head)[1])) return;
+    const body = received.slice(bodyAt);
+    received = '';
+    listener(head, body);
+  });
+}
+
 export function quantile(values, q) {
   const sorted = Float64Array.from(values).sort();
   return sorted[Math.min(sorted.length - 1, Math.floor(sorted.length * q))];
@@ -22,7 +37,7 @@ export async function load(url, { connections, seconds = 120, count = Infinity, 
     connect(new URL(url).port, '127.0.0.1'),
   );
   await Promise.all(
-    sockets.map((socket) => once(socket.setNoDelay().setEncoding('latin1'), 'connect')),
+    sockets.map((socket) => once(socket.setNoDelay(), 'connect')),
   );
   const latencies = [];
   const startedAt = performance.now();
@@ -30,20 +45,15 @@ export async function load(url, { connections, seconds = 120, count = Infinity, 
 
   const drive = (socket) =>
     new Promise((resolve, reject) => {
-      let received, sentAt;
+      let sentAt;
       const send = () => {
         sentAt = performance.now();
         if (sent >= count || sentAt - startedAt >= seconds * 1000) return resolve();
-        received = '';
         socket.write(nextRequest(sent++));
       };
       socket.on('error', reject).on('end', () => reject(new Error('The server hung up.')));
-      socket.on('data', (chunk) => {
-        received += chunk;
-        const headEnd = received.indexOf('\r\n\r\n');
-        const length = Number(/content-length: (\d+)/i.exec(received)?.[1]);
-        if (headEnd < 0 || received.length < headEnd + 4 + length) return;
-        if (!received.startsWith('HTTP/1.1 20')) return reject(new Error(received));
+      onMessage(socket, (head, body) => {
+        if (!head.startsWith('HTTP/1.1 20')) return reject(new Error(head + body));
         latencies.push(performance.now() - sentAt);
         send();
       });

@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import pg from 'pg';
 import { PrivateCluster } from '../../dist/src/cli/dev/private-cluster.js';
+import { install } from '../../test/support/install.js';
 
 const PAYONCE = 'dist/src/cli/main.js';
 
@@ -69,6 +70,13 @@ export class Stage {
     };
     this.children.add(stop);
     return stop;
+  }
+
+  /** A Redis that keeps nothing on disk. */
+  redis(port) {
+    const args = ['--port', port, '--bind', '127.0.0.1', '--save', '', '--dir', this.folder];
+    const child = spawn(install('redis-server'), args, { stdio: 'ignore' });
+    return { url: `redis://127.0.0.1:${port}`, pid: child.pid, stop: this.own(child) };
   }
 
   /** A migrated database, and a way to serve it with default settings and to call it as an admin. */
