@@ -12,7 +12,7 @@ export interface Intent {
   /** Absent when the request came without a key. */
   scope: KeyScope | undefined;
   requestId: string;
-  fingerprint: Buffer;
+  fingerprint: string;
   status: number;
   /** Applies the route's rules, and throws a `Problem` to refuse. */
   plan: () => Promise<Plan>;
@@ -34,7 +34,7 @@ export class Idempotency {
 
   async once(intent: Intent): Promise<KeyRecord> {
     const record = await this.resolve(intent);
-    if (!record.fingerprint.equals(intent.fingerprint)) {
+    if (record.fingerprint !== intent.fingerprint) {
       const detail =
         'This key was first used for a different request. A new intent needs a new key.';
       throw new Problem(422, 'idempotency_key_reused', detail, {

@@ -15,7 +15,7 @@ export interface KeyScope {
 /** What the first request under a key was, and was told. */
 export interface KeyRecord {
   requestId: string;
-  fingerprint: Buffer;
+  fingerprint: string;
   resourceId: string;
   status: number;
   location: string | null;
@@ -38,7 +38,7 @@ const claimKey = new WriteKind<KeyRow>({
     ownerId: 'text',
     operation: 'text',
     requestId: 'text',
-    fingerprint: 'bytea',
+    fingerprint: 'text',
     resourceId: 'text',
     status: 'int',
     location: 'text',
@@ -49,7 +49,7 @@ const claimKey = new WriteKind<KeyRow>({
   sql: (rows) => `
     INSERT INTO idempotency_keys (key, owner_id, operation, request_id, fingerprint, resource_id,
                                   status, location, response, sealed, created_at)
-    SELECT key, owner_id, operation, request_id, fingerprint, resource_id,
+    SELECT key, owner_id, operation, request_id, decode(fingerprint, 'hex'), resource_id,
            status, location, response, sealed, now()
     FROM ${rows} ORDER BY key COLLATE "C", owner_id COLLATE "C", operation COLLATE "C"
     ON CONFLICT (key, owner_id, operation) DO NOTHING
@@ -59,7 +59,8 @@ const claimKey = new WriteKind<KeyRow>({
 });
 
 const READ_KEYS = prepared(`
-  SELECT wanted.place::int, k.request_id, k.fingerprint, k.resource_id, k.status, k.location, k.sealed,
+  SELECT wanted.place::int, k.request_id, encode(k.fingerprint, 'hex') AS fingerprint,
+         k.resource_id, k.status, k.location, k.sealed,
          CASE WHEN k.created_at > now() - $4 * interval '1 ms' THEN k.response END AS response
   FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY wanted(key, owner_id, operation, place)
   JOIN idempotency_keys k USING (key, owner_id, operation)`);

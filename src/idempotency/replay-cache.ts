@@ -65,7 +65,7 @@ export class ReplayCache implements OnApplicationBootstrap {
     } finally {
       // Only the first request caches its response, so that the TTL runs from the right time.
       const value =
-        record?.requestId === requestId && !record.sealed ? serialise(record) : undefined;
+        record?.requestId === requestId && !record.sealed ? JSON.stringify(record) : undefined;
       const ttlMs = Math.min(MAX_TTL_MS, this.config.replayTtlMs);
       void this.cache.link?.attempt((redis) =>
         value === undefined ? redis.eval(UNLOCK, 1, key) : redis.set(key, value, 'PX', ttlMs),
@@ -78,20 +78,11 @@ export class ReplayCache implements OnApplicationBootstrap {
     for (;;) {
       const found = await this.cache.link?.attempt(async (redis) => {
         const value = (await redis.eval(READ_OR_LOCK, 1, key)) as string | null;
-        return value === null || value === LOCKED ? value : deserialise(value);
+        return value === null || value === LOCKED ? value : (JSON.parse(value) as KeyRecord);
       });
       if (found !== LOCKED) return found ?? undefined;
       if (Date.now() >= giveUpAt) return undefined;
       await sleep(LOCK_POLL_MS);
     }
   }
-}
-
-function serialise(record: KeyRecord): string {
-  return JSON.stringify({ ...record, fingerprint: record.fingerprint.toString('hex') });
-}
-
-function deserialise(text: string): KeyRecord {
-  const record = JSON.parse(text) as Omit<KeyRecord, 'fingerprint'> & { fingerprint: string };
-  return { ...record, fingerprint: Buffer.from(record.fingerprint, 'hex') };
 }

@@ -3,7 +3,7 @@ import { Overloaded } from './database/errors.js';
 /** Large enough to spread a round trip thin, small enough that a retried batch is cheap. */
 const MAX_BATCH = 256;
 /** A batch this large is worth a round trip at once, so that this process and PostgreSQL overlap. */
-const WORTH_SENDING = 24;
+const WORTH_SENDING = 20;
 const MAX_IN_FLIGHT = 2;
 /** Past either of these the database is not keeping up, and a quick refusal beats a growing queue. */
 const MAX_WAITING = 5_000;
@@ -26,7 +26,8 @@ interface Waiting<Item, Result> {
 export class Batcher<Item, Result> {
   private readonly waiting: Waiting<Item, Result>[] = [];
   private inFlight = 0;
-  private scheduled = false;
+  private isDueNow = false;
+  private isDueSoon = false;
 
   constructor(private readonly run: (items: Item[]) => Promise<(Result | Promise<Result>)[]>) {}
 
@@ -43,15 +44,24 @@ export class Batcher<Item, Result> {
 
   private schedule(): void {
     if (this.waiting.length >= WORTH_SENDING && this.inFlight < MAX_IN_FLIGHT) {
-      void this.flush();
-    } else if (this.waiting.length > 0 && this.inFlight === 0 && !this.scheduled) {
-      this.scheduled = true;
-      setImmediate(() => {
-        this.scheduled = false;
-        if (this.waiting.length > 0 && this.inFlight === 0) void this.flush();
-      });
+      // Those who travel with this caller get there first, since they are already in the queue of promises.
+      if (!this.isDueNow) process.nextTick(this.sendNow);
+      this.isDueNow = true;
+    } else if (this.waiting.length > 0 && this.inFlight === 0) {
+      if (!this.isDueSoon) setImmediate(this.sendIfIdle);
+      this.isDueSoon = true;
     }
   }
+
+  private readonly sendNow = (): void => {
+    this.isDueNow = false;
+    while (this.waiting.length >= WORTH_SENDING && this.inFlight < MAX_IN_FLIGHT) void this.flush();
+  };
+
+  private readonly sendIfIdle = (): void => {
+    this.isDueSoon = false;
+    if (this.waiting.length > 0 && this.inFlight === 0) void this.flush();
+  };
 
   private async flush(): Promise<void> {
     this.inFlight += 1;

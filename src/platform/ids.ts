@@ -1,4 +1,5 @@
-import { uuidv7obj } from 'uuidv7';
+import { randomInt } from 'node:crypto';
+import { V7Generator } from 'uuidv7';
 
 export type IdPrefix =
   | 'adj'
@@ -21,10 +22,14 @@ export type IdPrefix =
 
 const ID = /^[a-z]{3,4}_[0-9a-f]{32}$/;
 
+// `randomInt` draws on a large pool. The library's own source asks the system every few ids.
+const uuids = new V7Generator({ nextUint32: () => randomInt(2 ** 32) });
+const scratch = Buffer.alloc(16);
+
 /** A prefix and a UUIDv7, so that ids of one kind sort by the time they were made. */
 export function newId(prefix: IdPrefix): string {
-  const { buffer, byteOffset, length } = uuidv7obj().bytes;
-  return `${prefix}_${Buffer.from(buffer, byteOffset, length).toString('hex')}`;
+  scratch.set(uuids.generate().bytes);
+  return `${prefix}_${scratch.toString('hex')}`;
 }
 
 export function isId(value: unknown, prefix?: IdPrefix): value is string {

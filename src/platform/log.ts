@@ -6,6 +6,7 @@ type Fields = Record<string, string | number | boolean | null | undefined>;
 
 /** Lines gather for this long and are written together, which saves a system call a request. */
 const FLUSH_MS = 50;
+const LINES_A_WRITE = 32;
 
 /** JSON lines on standard output. Fields are scalars, so no object is ever logged by accident. */
 @Injectable()
@@ -13,17 +14,24 @@ export class Log {
   private readonly logger: Logger;
 
   constructor(config: Config) {
-    const output = destination({ sync: true, minLength: 8192, periodicFlush: FLUSH_MS });
-    process.once('exit', () => {
-      output.flushSync();
-    });
+    // pino's own buffer measures all that it holds for each line that is added.
+    const output = destination({ sync: true });
+    const lines: string[] = [];
+    const flush = () => {
+      if (lines.length > 0) output.write(lines.splice(0).join(''));
+    };
+    const write = (line: string) => {
+      if (lines.push(line) === LINES_A_WRITE) flush();
+    };
+    setInterval(flush, FLUSH_MS).unref();
+    process.once('exit', flush);
     this.logger = pino(
       {
         level: config.logLevel,
         timestamp: stdTimeFunctions.isoTime,
         formatters: { level: (level) => ({ level }) },
       },
-      output,
+      { write },
     );
   }
 

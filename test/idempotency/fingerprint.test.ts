@@ -7,7 +7,7 @@ fc.configureGlobal({ seed: 20270102, numRuns: 300 });
 const scalars = [fc.string(), fc.integer(), fc.boolean()];
 const names = fc.oneof(fc.string(), fc.constantFrom('__proto__', 'constructor', 'toJSON'));
 const bodies = fc.object({ key: names, values: scalars, maxDepth: 3 });
-const hex = (body, params = {}) => fingerprint(params, body).toString('hex');
+const hex = (body, params = {}) => fingerprint(params, body);
 
 function respelled(value) {
   if (Array.isArray(value)) return value.map(respelled);

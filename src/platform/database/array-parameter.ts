@@ -1,68 +1,81 @@
 import pg from 'pg';
 import type { ColumnType } from './write.js';
 
-const { TEXT, JSON: JSON_TYPE, JSONB, BYTEA } = pg.types.builtins;
+const { TEXT, JSON: JSON_TYPE, JSONB, TIMESTAMPTZ } = pg.types.builtins;
 
 /** The first byte of a jsonb value on the wire. */
 const JSONB_VERSION = '\x01';
+/** PostgreSQL counts microseconds from here. */
+const EPOCH_MS = Date.UTC(2000, 0);
 
-type Cell = string | Buffer | null;
+/** Room for the 32-bit size that goes before each cell, and for the five words of a header. */
+const SIZE_GAP = '\0'.repeat(4);
+const HEADER_GAP = SIZE_GAP.repeat(5);
 
 /**
  * One column of a batch, as a PostgreSQL array. The driver would escape each element and the server
  * unescape it, which is most of what a batch costs; in binary form neither does.
  */
 export function arrayParameter(type: ColumnType, values: unknown[]): Buffer | string {
-  const cells = (encode: (value: unknown) => Cell) =>
-    values.map((value) => (value === null || value === undefined ? null : encode(value)));
   switch (type) {
     case 'text':
-      return binaryArray(TEXT, cells(String));
-    case 'bytea':
-      return binaryArray(
-        BYTEA,
-        cells((bytes) => bytes as Buffer),
-      );
+      return textArray(TEXT, cellsOf(values, String));
     case 'json':
-      return binaryArray(
-        JSON_TYPE,
-        cells((value) => JSON.stringify(value)),
-      );
+      return textArray(JSON_TYPE, cellsOf(values, JSON.stringify));
     case 'jsonb':
-      return binaryArray(
-        JSONB,
-        cells((value) => JSONB_VERSION + JSON.stringify(value)),
-      );
+      return textArray(JSONB, cellsOf(values, (value) => JSONB_VERSION + JSON.stringify(value)));
     case 'timestamptz':
-      return plainArray(cells((time) => (time as Date).toISOString()));
+      return timeArray(values as (Date | null | undefined)[]);
     case 'int':
     case 'bigint':
     case 'numeric':
-      return plainArray(cells((number) => BigInt(number as bigint | number | string).toString()));
+      return plainArray(cellsOf(values, digits));
     case 'boolean':
-      return plainArray(cells((flag) => (flag === true ? 't' : 'f')));
+      return plainArray(cellsOf(values, (flag) => (flag === true ? 't' : 'f')));
   }
+}
+
+function cellsOf(values: unknown[], encode: (value: unknown) => string): (string | null)[] {
+  return values.map((value) => (value === null || value === undefined ? null : encode(value)));
+}
+
+function digits(number: unknown): string {
+  return String(Number.isSafeInteger(number) ? number : BigInt(number as bigint | string));
 }
 
 /** For values that can hold nothing which needs quoting. */
-function plainArray(cells: Cell[]): string {
+function plainArray(cells: (string | null)[]): string {
   return `{${cells.map((cell) => cell ?? 'NULL').join()}}`;
 }
 
-/** A header of dimensions, null flag, element type, length and lower bound, then each cell after its size. */
-function binaryArray(elementType: number, cells: Cell[]): Buffer {
-  const header = [1, 1, elementType, cells.length, 1];
-  const mostBytes = cells.reduce(
-    (sum, cell) => sum + 4 + (cell?.length ?? 0) * 3,
-    header.length * 4,
-  );
-  const bytes = Buffer.allocUnsafe(mostBytes);
-  let end = header.reduce((at, word) => bytes.writeInt32BE(word, at), 0);
+/** The whole column is encoded in one call, with gaps that are filled in afterwards. */
+function textArray(elementType: number, cells: (string | null)[]): Buffer {
+  const text = [HEADER_GAP, ...cells].join(SIZE_GAP);
+  const bytes = Buffer.from(text);
+  const isAscii = bytes.length === text.length;
+  let at = writeHeader(bytes, elementType, cells.length);
   for (const cell of cells) {
-    const start = end + 4;
-    const size = typeof cell === 'string' ? bytes.write(cell, start) : cell?.copy(bytes, start);
-    bytes.writeInt32BE(size ?? -1, end);
-    end = start + (size ?? 0);
+    if (cell === null) {
+      at = bytes.writeInt32BE(-1, at);
+    } else {
+      const size = isAscii ? cell.length : Buffer.byteLength(cell);
+      at = bytes.writeInt32BE(size, at) + size;
+    }
   }
-  return bytes.subarray(0, end);
+  return bytes;
+}
+
+function timeArray(times: (Date | null | undefined)[]): Buffer {
+  const bytes = Buffer.allocUnsafe(HEADER_GAP.length + 12 * times.length);
+  let at = writeHeader(bytes, TIMESTAMPTZ, times.length);
+  for (const time of times) {
+    at = bytes.writeInt32BE(time ? 8 : -1, at);
+    if (time) at = bytes.writeBigInt64BE(BigInt(time.getTime() - EPOCH_MS) * 1000n, at);
+  }
+  return bytes.subarray(0, at);
+}
+
+/** One dimension, that it may hold nulls, its type, its length, and that it counts from 1. */
+function writeHeader(bytes: Buffer, elementType: number, length: number): number {
+  return [1, 1, elementType, length, 1].reduce((at, word) => bytes.writeInt32BE(word, at), 0);
 }

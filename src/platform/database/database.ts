@@ -156,8 +156,10 @@ async function run<Row>(
 
 function toRows<Row>({ fields, rows }: pg.QueryArrayResult<unknown[]>): Row[] {
   const names = fields.map(({ name }) => camelCase(name));
+  // An object that is given many properties one by one becomes a hash table, and slow to copy.
+  const blank = Object.fromEntries(names.map((name) => [name, null]));
   return rows.map((cells) => {
-    const row: Record<string, unknown> = {};
+    const row: Record<string, unknown> = { ...blank };
     names.forEach((name, index) => (row[name] = cells[index]));
     return row as Row;
   });

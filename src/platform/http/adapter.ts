@@ -8,6 +8,7 @@ import {
 } from 'node:http';
 import { ExpressAdapter } from '@nestjs/platform-express';
 import express, { type Express, type Response } from 'express';
+import { Convoy } from '../convoy.js';
 
 /** A body that is already JSON text, and is sent byte for byte. */
 export class RawJson {
@@ -31,9 +32,18 @@ export function sendJson(
 /** Longer than a load balancer's usual 60 s, so that the balancer closes idle connections first. */
 const KEEP_ALIVE_MS = 65_000;
 
+const REQUESTS_A_CONVOY = 40;
+
 export class HttpAdapter extends ExpressAdapter {
   private readonly serverOptions: ServerOptions = { keepAliveTimeout: KEEP_ALIVE_MS };
   private readonly otherServers: Server[] = [];
+
+  private readonly arrivals = new Convoy(REQUESTS_A_CONVOY);
+  private readonly admit = (request: IncomingMessage, response: ServerResponse): void => {
+    this.arrivals.join(() => {
+      this.getInstance<Express>()(request, response);
+    });
+  };
 
   constructor() {
     super(express().disable('x-powered-by').disable('etag'));
@@ -53,12 +63,12 @@ export class HttpAdapter extends ExpressAdapter {
       response: Object.setPrototypeOf(AppResponse.prototype, app.response) as unknown,
     });
     Object.assign(this.serverOptions, { IncomingMessage: AppRequest, ServerResponse: AppResponse });
-    this.httpServer = createServer(this.serverOptions, app);
+    this.httpServer = createServer(this.serverOptions, this.admit);
   }
 
   /** One more server for the same routes, to listen on another port. It closes with the first. */
   addServer(): Server {
-    const server = createServer(this.serverOptions, this.getInstance<Express>());
+    const server = createServer(this.serverOptions, this.admit);
     this.otherServers.push(server);
     return server;
   }

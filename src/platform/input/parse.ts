@@ -1,5 +1,9 @@
 import { plainToInstance } from 'class-transformer';
-import { getMetadataStorage, validateSync } from 'class-validator';
+import {
+  getMetadataStorage,
+  type ValidationArguments,
+  type ValidatorConstraintInterface as Validator,
+} from 'class-validator';
 import { Problem, type FieldError } from '../http/problem.js';
 
 export type InputClass<Input extends object = object> = new () => Input;
@@ -7,15 +11,23 @@ export type InputClass<Input extends object = object> = new () => Input;
 /** More than anyone reads, and it keeps an answer from outgrowing its request. */
 const MAX_ERRORS = 20;
 
-const fieldsByClass = new Map<InputClass, Set<string>>();
+const validatorsByClass = new Map<InputClass, Map<string, Validator | undefined>>();
 
-function fieldsOf(type: InputClass): Set<string> {
-  let fields = fieldsByClass.get(type);
-  if (!fields) {
-    const rules = getMetadataStorage().getTargetValidationMetadatas(type, '', false, false);
-    fieldsByClass.set(type, (fields = new Set(rules.map(({ propertyName }) => propertyName))));
+/** Each field's validator. `validateSync` would search for them among all classes on every call. */
+function validatorsOf(type: InputClass): Map<string, Validator | undefined> {
+  let validators = validatorsByClass.get(type);
+  if (!validators) {
+    const storage = getMetadataStorage();
+    const fields = storage.getTargetValidationMetadatas(type, '', false, false);
+    validators = new Map(
+      fields.map(({ propertyName, constraintCls }) => [
+        propertyName,
+        storage.getTargetValidatorConstraints(constraintCls)[0]?.instance,
+      ]),
+    );
+    validatorsByClass.set(type, validators);
   }
-  return fields;
+  return validators;
 }
 
 /** Normalises and checks plain input. A `null` counts as absent, and an unknown field is an error. */
@@ -24,21 +36,24 @@ export function examine<Input extends object>(
   plain: object,
   path = '',
 ): { input: Input; errors: FieldError[] } {
-  const fields = fieldsOf(type);
+  const validators = validatorsOf(type);
   const errors: FieldError[] = [];
   const scalars: Record<string, unknown> = {};
   // Nested values bypass class-transformer, which would drop a key named `constructor` from them.
   const nested: Record<string, unknown> = {};
   for (const [name, value] of Object.entries(plain)) {
-    if (!fields.has(name)) errors.push({ field: path + name, detail: 'is not a known field.' });
+    if (!validators.has(name)) errors.push({ field: path + name, detail: 'is not a known field.' });
     else if (typeof value !== 'object') scalars[name] = value;
     else if (value !== null) nested[name] = value;
   }
 
   const input = Object.assign(plainToInstance(type, scalars), nested);
-  for (const { property, constraints } of validateSync(input, { forbidUnknownValues: false })) {
-    errors.push({ field: path + property, detail: constraints?.field ?? 'is not valid.' });
-  }
+  validators.forEach((validator, name) => {
+    const value = input[name];
+    if (!validator || validator.validate(value) === true) return;
+    const detail = validator.defaultMessage?.({ value } as ValidationArguments);
+    errors.push({ field: path + name, detail: detail ?? 'is not valid.' });
+  });
   return { input, errors: errors.slice(0, MAX_ERRORS) };
 }
 
