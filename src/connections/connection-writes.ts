@@ -19,6 +19,18 @@ const pauseConnection = new WriteKind<Owned>({
     WHERE id IN (SELECT connection_id FROM ${rows}) AND NOT paused`,
 });
 
+const checkRevision = new WriteKind<{ id: string; revision: number }>({
+  name: 'check_revision',
+  role: 'required',
+  columns: { id: 'text', revision: 'int' },
+  sql: (rows) => `SELECT FROM connections JOIN ${rows} USING (id, revision)`,
+});
+
+/** Makes a change `Stale` if the connection has been paused or edited since it was read. */
+export function underRevision(connection: { id: string; revision: number }): Write {
+  return checkRevision.of(connection);
+}
+
 export function reportFault(owner: Owned, { detail, pause = false }: ConnectionFault): Change {
   const { connectionId } = owner;
   const summary = pause ? `${detail} The connection is paused.` : detail;

@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
+
 import { In } from 'typeorm';
 import { Batcher } from '../platform/batcher.js';
-import { Database } from '../platform/database/database.js';
+import { Database, prepared } from '../platform/database/database.js';
 import { Problem } from '../platform/http/problem.js';
 import { Secrets } from '../platform/secrets.js';
 import type { Rail } from '../rails/rail.js';
@@ -18,6 +19,12 @@ export interface OpenConnection extends Omit<Connection, 'rail'> {
 /** How long a change made by another process can go unseen when accepting. Sends see it at once. */
 const FRESH_MS = 1_000;
 
+type Revision = Pick<Connection, 'id' | 'merchantId' | 'revision'>;
+
+const REVISIONS = prepared(
+  'SELECT id, merchant_id, revision FROM connections WHERE merchant_id = ANY ($1) ORDER BY name',
+);
+
 /** Finds connections, and keeps their rails open. */
 @Injectable()
 export class Connections {
@@ -28,6 +35,11 @@ export class Connections {
   });
   private readonly recentlyRead = new LRUCache<string, true>({ max: 50_000, ttl: 10 * FRESH_MS });
   private readonly reader = new Batcher((merchantIds: string[]) => this.read(merchantIds));
+
+  private readonly rows = new Batcher(async (ids: string[]) => {
+    const rows = await this.database.manager.findBy(Connection, { id: In(ids) });
+    return ids.map((id) => rows.find((row) => row.id === id));
+  });
 
   constructor(
     private readonly database: Database,
@@ -54,7 +66,7 @@ export class Connections {
   async get(id: string, revision?: number): Promise<OpenConnection> {
     const known = this.opened.get(id);
     if (known && revision !== undefined && known.revision >= revision) return known;
-    const connection = await this.database.manager.findOneBy(Connection, { id });
+    const connection = await this.rows.submit(id);
     if (!connection) throw Problem.notFound('connection');
     return this.open(connection);
   }
@@ -90,11 +102,14 @@ export class Connections {
     return open;
   }
 
+  /** Only revisions are read, unless one is new. */
   private async read(merchantIds: string[]): Promise<Promise<OpenConnection[]>[]> {
-    const rows = await this.database.manager.findBy(Connection, { merchantId: In(merchantIds) });
+    const rows = await this.database.query<Revision>(REVISIONS, [merchantIds]);
+    const revisions = new Map(merchantIds.map((id): [string, Revision[]] => [id, []]));
+    for (const row of rows) revisions.get(row.merchantId)?.push(row);
     return merchantIds.map(async (merchantId) => {
-      const own = rows.filter((row) => row.merchantId === merchantId);
-      const all = await Promise.all(own.map((row) => this.open(row)));
+      const own = revisions.get(merchantId) ?? [];
+      const all = await Promise.all(own.map(({ id, revision }) => this.get(id, revision)));
       this.byMerchant.set(merchantId, all);
       return all;
     });

@@ -20,11 +20,19 @@ export interface Intent {
   extraWrites: (outcome: Outcome) => Change;
 }
 
+/** About how many requests the share of replays is averaged over. */
+const RECENT_REQUESTS = 64;
+/** A read costs about a quarter of a claim, so above this share of replays it pays to read first. */
+const WORTH_READING_FIRST = 0.25;
+
 /** Carries out an intent at most once for its key, and gives the record of the request that did. */
 @Injectable()
 export class Idempotency {
   /** Duplicates within this process queue behind the first, and leave the database alone. */
   private readonly inFlight = new Map<string, Promise<KeyRecord | undefined>>();
+
+  /** The share of recent keys that had been used before. */
+  private replayShare = 0;
 
   constructor(
     private readonly cache: ReplayCache,
@@ -34,6 +42,8 @@ export class Idempotency {
 
   async once(intent: Intent): Promise<KeyRecord> {
     const record = await this.resolve(intent);
+    const isReplay = record.requestId !== intent.requestId;
+    this.replayShare += (Number(isReplay) - this.replayShare) / RECENT_REQUESTS;
     if (record.fingerprint !== intent.fingerprint) {
       const detail =
         'This key was first used for a different request. A new intent needs a new key.';
@@ -64,6 +74,10 @@ export class Idempotency {
   }
 
   private async carryOut(intent: Intent, giveUpAt: number): Promise<KeyRecord> {
+    if (intent.scope && this.replayShare > WORTH_READING_FIRST) {
+      const first = await this.keys.find(intent.scope);
+      if (first) return first;
+    }
     for (let round = 0; ; round += 1) {
       try {
         return await this.claim(intent);

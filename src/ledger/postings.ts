@@ -49,5 +49,7 @@ const appendEntry = new WriteKind<Posting & PostingSource>({
 });
 
 export function post(source: PostingSource, posting: Posting): Write {
-  return appendEntry.of(Object.assign({}, source, posting));
+  const { merchantId, connectionId, sourceId, at } = source;
+  const { type, fromAccount, toAccount, amount, currency } = posting;
+  return appendEntry.of({ merchantId, connectionId, sourceId, at, type, fromAccount, toAccount, amount, currency });
 }

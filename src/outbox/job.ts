@@ -12,6 +12,8 @@ export interface Job extends Work {
   lease: string;
   /** How many times in a row its consumer has thrown. */
   failures: number;
+  /** What its maker had in hand, if this process has only just stored it. It spares a read. */
+  known?: object;
 }
 
 export interface Consumer {

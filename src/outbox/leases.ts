@@ -13,6 +13,12 @@ export const LEASE_MS = 6_000;
 /** The lease of a row that is on the queue. The first worker to accept it puts its own in place. */
 export const QUEUED = 'queued';
 
+/** The lease of a row that the process which stores it goes on to run. A row has it only when new. */
+export const MAKER = 'maker';
+
+/** The `due_at` of a new row, which may be born with a `lease`. */
+export const FIRST_DUE_AT = `now() + CASE WHEN lease IS NULL THEN 0 ELSE ${LEASE_MS} END * interval '1 ms'`;
+
 export type RowKey = Pick<Job, 'id' | 'merchantId'>;
 
 const JOB = 'id, merchant_id, lane, payload, failures, lease';

@@ -1,17 +1,12 @@
 import { WriteKind, type Write } from '../platform/database/write.js';
 import type { Job, Work } from './job.js';
+import { FIRST_DUE_AT } from './leases.js';
 
 // Times here are delays on the database's clock, so that no two machines need to agree on the time.
 
 type Delayed = Work & { delayMs: number };
 
-const DELAYED_COLUMNS = {
-  id: 'text',
-  merchantId: 'text',
-  lane: 'text',
-  payload: 'jsonb',
-  delayMs: 'bigint',
-} as const;
+const WORK_COLUMNS = { id: 'text', merchantId: 'text', lane: 'text', payload: 'jsonb' } as const;
 
 /** A batch may name the same work twice, and an upsert cannot touch one row twice. */
 function upsert(rows: string, onConflict: string): string {
@@ -23,17 +18,17 @@ function upsert(rows: string, onConflict: string): string {
     ON CONFLICT (id, merchant_id) DO UPDATE SET ${onConflict}`;
 }
 
-export const enqueueWork = new WriteKind<Delayed>({
+export const enqueueWork = new WriteKind<Work & { lease: string | null; known?: object }>({
   name: 'enqueue_work',
-  columns: DELAYED_COLUMNS,
+  columns: { ...WORK_COLUMNS, lease: 'text' },
   sql: (rows) => `
-    INSERT INTO outbox (id, merchant_id, lane, payload, due_at)
-    SELECT id, merchant_id, lane, payload, now() + delay_ms * interval '1 ms' FROM ${rows}`,
+    INSERT INTO outbox (id, merchant_id, lane, payload, lease, due_at)
+    SELECT id, merchant_id, lane, payload, lease, ${FIRST_DUE_AT} FROM ${rows}`,
 });
 
 export const wakeWork = new WriteKind<Delayed>({
   name: 'wake_work',
-  columns: DELAYED_COLUMNS,
+  columns: { ...WORK_COLUMNS, delayMs: 'bigint' },
   sql: (rows) =>
     upsert(
       rows,
@@ -90,18 +85,15 @@ function whole(delayMs: number): number {
   return Math.max(0, Math.ceil(delayMs));
 }
 
-function delayed({ id, merchantId, lane, payload }: Work, delayMs: number): Delayed {
-  return { id, merchantId, lane, payload, delayMs: whole(delayMs) };
-}
-
-/** Adds work under an id that is new. */
-export function enqueue(work: Work, delayMs = 0): Write {
-  return enqueueWork.of(delayed(work, delayMs));
+/** Adds work under an id that is new. See `Relay.firstLease` for `lease`, and `Job` for `known`. */
+export function enqueue(work: Work, lease: string | null = null, known?: object): Write {
+  const { id, merchantId, lane, payload } = work;
+  return enqueueWork.of({ id, merchantId, lane, payload, lease, known });
 }
 
 /** Makes sure that work runs within `delayMs`. If it is running now, it runs once more after. */
-export function wake(work: Work, delayMs = 0): Write {
-  return wakeWork.of(delayed(work, delayMs));
+export function wake({ id, merchantId, lane, payload }: Work, delayMs = 0): Write {
+  return wakeWork.of({ id, merchantId, lane, payload, delayMs: whole(delayMs) });
 }
 
 /** Makes a change conditional on the job's lease, and keeps the job. */
@@ -111,10 +103,15 @@ export function underLease(job: Job): Write {
 
 /** The job's "done" mark. Like `postpone`, it makes its change `Stale` if the lease was lost. */
 export function finish(job: Job): Write {
-  return settleJob.of({ ...job, delayMs: null });
+  return settle(job, null, 0);
 }
 
 /** Gives the job back, with its payload as it now is, to run again after `delayMs`. */
 export function postpone(job: Job, delayMs: number, failures = 0): Write {
-  return settleJob.of({ ...job, failures, delayMs: whole(delayMs) });
+  return settle(job, whole(delayMs), failures);
+}
+
+function settle(job: Job, delayMs: number | null, failures: number): Write {
+  const { id, merchantId, lane, lease, payload } = job;
+  return settleJob.of({ id, merchantId, lane, lease, payload, failures, delayMs });
 }

@@ -4,11 +4,12 @@ import { Committer } from '../platform/database/committer.js';
 import { Lifecycle } from '../platform/lifecycle.js';
 import { Log } from '../platform/log.js';
 import { JobPool } from './job-pool.js';
-import { Leases } from './leases.js';
+import type { Work } from './job.js';
+import { Leases, MAKER } from './leases.js';
 import { enqueueWork, settleJob, wakeWork } from './outbox-writes.js';
 import { WorkQueue } from './queue/work-queue.js';
 import { Runner } from './runner.js';
-import { shares } from './shares.js';
+import { roomIn, shares } from './shares.js';
 
 /** Polling alone guarantees progress. Hints from this process's own commits only save the wait. */
 const POLL_MS = 100;
@@ -21,6 +22,8 @@ const POLL_MS = 100;
 export class Relay implements OnApplicationBootstrap {
   /** Lanes that may have due work, in the order of their turns. */
   private readonly ready = new Set<string>();
+  /** Lanes whose last take left work behind. New work must queue there. */
+  private readonly backlogged = new Set<string>();
   private started = false;
   private taking = false;
 
@@ -40,15 +43,33 @@ export class Relay implements OnApplicationBootstrap {
     const hint = ({ lane, delayMs }: { lane: string; delayMs: number | null }) => {
       if (delayMs === 0) this.nudge(lane);
     };
-    this.committer.afterCommit(enqueueWork, hint);
+    this.committer.afterCommit(enqueueWork, (work) => {
+ this.takeOver(work, work.lease, work.known);
+ });
     this.committer.afterCommit(wakeWork, hint);
     this.committer.afterCommit(settleJob, hint);
+    this.pool.onRoom = this.pump;
     this.started = true;
     this.lifecycle.repeat('outbox poll', POLL_MS, () => this.poll());
   }
 
-  /** Says that a lane has work which is due now. */
-  nudge(lane: string): void {
+  /**
+ * The lease with which to store new work, if this process could start it at once. That spares taking
+ * and reading it. It is in the outbox all the same, and falls due there if this process dies.
+ */
+  firstLease(lanes: string[]): string | null {
+    const hasRoom = (lane: string) =>
+      !this.backlogged.has(lane) && roomIn(lane, this.pool.load, this.runner.laneLimit(lane)) > 0;
+    return this.isActive && lanes.every(hasRoom) ? MAKER : null;
+  }
+
+  /** Says that new work has been committed, with the lease that `firstLease` gave. */
+  takeOver({ id, merchantId, lane, payload }: Work, lease: string | null, known?: object): void {
+    if (lease === null) this.nudge(lane);
+    else this.pool.hold({ id, merchantId, lane, payload, failures: 0, lease, known });
+  }
+
+  private nudge(lane: string): void {
     if (!this.isActive) return;
     this.ready.add(lane);
     this.pump();
@@ -86,11 +107,17 @@ export class Relay implements OnApplicationBootstrap {
 
   private async take(wanted: Map<string, number>): Promise<void> {
     for (const lane of wanted.keys()) this.ready.delete(lane);
-    for (const { lane } of await this.pool.admit(this.leases.take(wanted), this.pump)) {
-      const left = (wanted.get(lane) ?? 0) - 1;
-      wanted.set(lane, left);
-      // A lane that filled its share probably has more, and goes to the back of the line.
-      if (left === 0) this.ready.add(lane);
+    for (const { lane } of await this.pool.admit(this.leases.take(wanted))) {
+      wanted.set(lane, (wanted.get(lane) ?? 0) - 1);
+    }
+    for (const [lane, left] of wanted) {
+      if (left > 0) {
+        this.backlogged.delete(lane);
+      } else {
+        // A lane that filled its share probably has more, and goes to the back of the line.
+        this.backlogged.add(lane);
+        this.ready.add(lane);
+      }
     }
   }
 }

@@ -47,11 +47,13 @@ export class Runner {
     }
   }
 
+  /** Returns a job to the outbox without running it. Like `run`, it never rejects. */
+  async giveBack(job: Job): Promise<void> {
+    await this.committer.commit([postpone(job, 0, job.failures)]).catch(() => undefined);
+  }
+
   private async recover(consumer: Consumer, job: Job, error: unknown): Promise<void> {
-    if (error instanceof Stale) {
-      await this.committer.commit([postpone(job, 0, job.failures)]);
-      return;
-    }
+    if (error instanceof Stale) return this.giveBack(job);
     this.log.error('job failed', error, { job_id: job.id, lane: job.lane });
     const failures = job.failures + (isUnavailable(error) ? 0 : 1);
     const delayMs =

@@ -9,9 +9,14 @@ export interface Load {
 }
 
 /**
- * How many jobs to take from each lane, given in the order of their turns. A lane may never run more
- * jobs than there are free places, so however many lanes hang, some places are left for the others.
+ * How many more jobs a lane may start. It may never run more than there are free places, so however
+ * many lanes hang, some places are left for the others.
  */
+export function roomIn(lane: string, load: Load, limit: number, free = MAX_RUNNING - load.total): number {
+  return Math.min(free, limit) - (load.byLane.get(lane) ?? 0);
+}
+
+/** How many jobs to take from each lane, given in the order of their turns. */
 export function shares(
   lanes: ReadonlySet<string>,
   load: Load,
@@ -21,7 +26,7 @@ export function shares(
   const evenShare = Math.ceil(MAX_JOBS_A_TAKE / lanes.size);
   let free = MAX_RUNNING - load.total;
   for (const lane of lanes) {
-    const share = Math.min(evenShare, Math.min(free, limitOf(lane)) - (load.byLane.get(lane) ?? 0));
+    const share = Math.min(evenShare, roomIn(lane, load, limitOf(lane), free));
     if (share <= 0) continue;
     wanted.set(lane, share);
     free -= share;

@@ -1,4 +1,5 @@
-import { Agent, type Dispatcher } from 'undici';
+import { Agent } from 'undici';
+import { exchange, type Incoming } from '../platform/http/exchange.js';
 import { isStorableText } from '../platform/http/json-body.js';
 import { describeError } from '../platform/log.js';
 import { sha256 } from '../platform/secrets.js';
@@ -9,8 +10,7 @@ const MAX_ANSWER_BYTES = 16 * 1024 * 1024;
 const MAX_RETRY_AFTER_MS = 3_600_000;
 const MAX_PROVIDER_TEXT = 500;
 
-// It follows no redirect and repeats no POST. Each call brings its own deadline.
-const agent = new Agent({ maxResponseSize: MAX_ANSWER_BYTES, headersTimeout: 0, bodyTimeout: 0 });
+const agent = new Agent();
 
 export interface ProviderCall {
   method: 'GET' | 'POST';
@@ -24,7 +24,7 @@ export interface ProviderCall {
 
 export interface ProviderAnswer {
   status: number;
-  headers: Dispatcher.ResponseData['headers'];
+  headers: Incoming['headers'];
   /** Undefined when the body is not JSON. */
   json: unknown;
 }
@@ -32,42 +32,19 @@ export interface ProviderAnswer {
 /** A rail's own account of why a call was of no use. Unlike other errors', its message may be shown. */
 export class RailError extends Error {}
 
-class TimedOut extends Error {
-  readonly code = 'TIMEOUT';
-}
-
-/** Gives `work` a signal that aborts when its time is up. The timer ends with the work. */
-export async function withDeadline<Result>(
-  timeoutMs: number,
-  work: (signal: AbortSignal) => Promise<Result>,
-): Promise<Result> {
-  const deadline = new AbortController();
-  const timer = setTimeout(() => {
-    deadline.abort(new TimedOut());
-  }, timeoutMs);
-  try {
-    return await work(deadline.signal);
-  } finally {
-    clearTimeout(timer);
-  }
-}
-
 /** One HTTP exchange. It throws unless a whole answer arrives in time. */
 export async function callProvider(call: ProviderCall): Promise<ProviderAnswer> {
-  const { method, json, timeoutMs } = call;
-  const url = new URL(call.url);
-  return withDeadline(timeoutMs, async (signal) => {
-    const { statusCode, headers, body } = await agent.request({
-      origin: url.origin,
-      path: url.pathname + url.search,
-      method,
-      headers:
-        json === undefined ? call.headers : { ...call.headers, 'content-type': 'application/json' },
-      body: json === undefined ? call.text : JSON.stringify(json),
-      signal,
-    });
-    return { status: statusCode, headers, json: parseOrUndefined(await body.text()) };
+  const { method, url, json, timeoutMs } = call;
+  const { status, headers, text, brokenBy } = await exchange(agent, {
+    method,
+    url,
+    headers: json === undefined ? { ...call.headers } : { 'content-type': 'application/json', ...call.headers },
+    body: json === undefined ? call.text : JSON.stringify(json),
+    timeoutMs,
+    maxBytes: MAX_ANSWER_BYTES,
   });
+  if (brokenBy) throw brokenBy;
+  return { status, headers, json: parseOrUndefined(text) };
 }
 
 export function parseOrUndefined(text: string): unknown {

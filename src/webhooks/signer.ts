@@ -2,16 +2,10 @@ import { createHmac, randomBytes } from 'node:crypto';
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Secrets } from '../platform/secrets.js';
-import type { DeliveryKey } from './delivery/delivery-work.js';
-import type { Endpoint } from './endpoint.entity.js';
+import type { Delivery } from './delivery/delivery-store.js';
 
 const SECRET_PREFIX = 'whsec_';
 const MAX_CACHED_KEYS = 10_000;
-
-type SigningSecrets = Pick<
-  Endpoint,
-  'sealedSecret' | 'sealedPreviousSecret' | 'previousSecretExpiresAt'
->;
 
 /** Makes secrets and signatures as Standard Webhooks 1.0 describes them. */
 @Injectable()
@@ -25,11 +19,10 @@ export class Signer {
     return { secret, sealedSecret: this.secrets.seal(secret, endpointId) };
   }
 
-  headers(delivery: DeliveryKey & SigningSecrets, body: Buffer): Record<string, string> {
-    const { endpointId, eventId } = delivery;
-    const now = new Date();
-    const timestamp = Math.floor(now.getTime() / 1000);
-    const signatures = secretsInForce(delivery, now).map((sealed) => {
+  headers({ endpointId, eventId, sealedSecrets }: Delivery, body: Buffer): Record<string, string> {
+    
+    const timestamp = Math.floor(Date.now() / 1000);
+    const signatures = sealedSecrets.map((sealed) => {
       const hmac = createHmac('sha256', this.keyOf(sealed, endpointId));
       return `v1,${hmac.update(`${eventId}.${timestamp}.`).update(body).digest('base64')}`;
     });
@@ -49,11 +42,4 @@ export class Signer {
     }
     return key;
   }
-}
-
-function secretsInForce(endpoint: SigningSecrets, now: Date): string[] {
-  const { sealedSecret, sealedPreviousSecret, previousSecretExpiresAt } = endpoint;
-  return sealedPreviousSecret && previousSecretExpiresAt && previousSecretExpiresAt > now
-    ? [sealedSecret, sealedPreviousSecret]
-    : [sealedSecret];
 }

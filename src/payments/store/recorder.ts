@@ -5,6 +5,7 @@ import { reportFault } from '../../connections/connection-writes.js';
 import type { Happening } from '../../events/event.entity.js';
 import { Publisher } from '../../events/publisher.js';
 import { enqueue } from '../../outbox/outbox-writes.js';
+import { Relay } from '../../outbox/relay.js';
 import type { Change, Write } from '../../platform/database/write.js';
 import { Secrets } from '../../platform/secrets.js';
 import { appendTimeline, type Entry } from '../../timeline/timeline.js';
@@ -45,14 +46,16 @@ const AWAITS_APPROVAL: Concern = {
 export class Recorder {
   constructor(
     private readonly publisher: Publisher,
+    private readonly relay: Relay,
     private readonly secrets: Secrets,
   ) {}
 
   acceptance(operation: Operation, entries: Entry[], requestId?: string): Change {
+    const work = workOn(operation);
     return [
       insertOperation.of(operation),
       timelineRow(operation, entries, requestId),
-      ...(isFinal(operation.status) ? [] : [enqueue(workOn(operation))]),
+      ...(isFinal(operation.status) ? [] : [enqueue(work, this.relay.firstLease([work.lane]), operation)]),
       ...this.consequences(undefined, operation),
     ];
   }

@@ -3,6 +3,7 @@ import {
   lockSigner,
   markSequenceUsed,
   reservedBySigner,
+  underRevision,
 } from '../../connections/connection-writes.js';
 import type { Job } from '../../outbox/job.js';
 import { underLease } from '../../outbox/outbox-writes.js';
@@ -107,7 +108,7 @@ export class AttemptStarter {
     const { operation, attempts } = decision;
     return {
       result: { kind: 'started', started: { ...state, operation, attempts }, attempt },
-      change: [...this.recorder.decision(decision, attemptCause(attempt)), underLease(job)],
+      change: [...this.recorder.decision(decision, attemptCause(attempt)), underLease(job), underRevision(state.connection)],
     };
   }
 }

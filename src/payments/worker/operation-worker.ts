@@ -8,6 +8,7 @@ import { Violation } from '../../platform/database/errors.js';
 import { noAnswer } from '../../rails/provider-call.js';
 import type { Purpose } from '../../rails/rail.js';
 import { expire, nextStep, takeTurn } from '../machine/next-step.js';
+import type { Operation } from '../operation.entity.js';
 import { OperationStore, type Loaded } from '../store/operation-store.js';
 import { TOPIC } from '../store/operation-writes.js';
 import { Recorder } from '../store/recorder.js';
@@ -46,7 +47,17 @@ export class OperationWorker implements Consumer, OnModuleInit {
   }
 
   async handle(job: Job): Promise<void> {
-    await this.step(job, await this.store.load(job));
+    await this.step(job, (await this.asAccepted(job)) ?? (await this.store.load(job)));
+  }
+
+  /**
+   * The state of an operation that this process has just accepted. If it or its connection has changed
+   * since, its attempt is stale and is not sent. A pause is read afresh, as it may have ended.
+   */
+  private async asAccepted({ known }: Job): Promise<Loaded | undefined> {
+    const operation = known as Operation | undefined;
+    const connection = operation && (await this.connections.get(operation.connectionId, 0));
+    return connection && !connection.paused ? { operation, attempts: [], connection } : undefined;
   }
 
   private async step(job: Job, state: Loaded): Promise<unknown> {

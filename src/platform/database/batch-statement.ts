@@ -1,44 +1,49 @@
 import { arrayParameter } from './array-parameter.js';
 import { COMMIT_DURABLY, prepared, type Statement } from './database.js';
-import type { Change, WriteKind } from './write.js';
+import type { Change, Write } from './write.js';
 
-type Kind = WriteKind<never>;
+type Kind = Write['kind'];
+
+export interface BatchResult {
+  /** The members that a gate turned away. */
+  turnedAway?: number[];
+  /** For each reporter, its `[place, report]` pairs. */
+  reports?: ([number, unknown][] | null)[];
+}
 
 const statements = new Map<string, Statement>();
 
 /**
  * Turns many changes into one statement, and so one round trip and one commit. Each kind of write
  * gets its rows as one array a column, with a `member` column that says whose change a row is from.
- * The statement answers with the members that a gate turned away.
+ * The statement answers with one `BatchResult`, whose reports are about the writes in `reporters`.
  */
 export function batchStatement(
   changes: readonly Change[],
   lockTimeoutMs: number,
-): { statement: Statement; values: unknown[] } {
-  const rowsByKind = new Map<Kind, { members: number[]; rows: Record<string, unknown>[] }>();
+): { statement: Statement; values: unknown[]; reporters: Write[][] } {
+  const byKind = new Map<Kind, { members: number[]; writes: Write[] }>();
   changes.forEach((change, member) => {
-    for (const { kind, row } of change) {
-      let group = rowsByKind.get(kind);
-      if (!group) rowsByKind.set(kind, (group = { members: [], rows: [] }));
+    for (const write of change) {
+      let group = byKind.get(write.kind);
+      if (!group) byKind.set(write.kind, (group = { members: [], writes: [] }));
       group.members.push(member);
-      group.rows.push(row as Record<string, unknown>);
+      group.writes.push(write);
     }
   });
 
-  const groups = [...rowsByKind].sort(([a], [b]) => a.rank - b.rank);
+  const groups = [...byKind].sort(([a], [b]) => a.rank - b.rank);
   const values: unknown[] = [String(lockTimeoutMs)];
-  for (const [kind, { members, rows }] of groups) {
+  const reporters: Write[][] = [];
+  for (const [kind, { members, writes }] of groups) {
     values.push(`{${members.join()}}`);
     for (const { property, type } of kind.columns) {
-      values.push(
-        arrayParameter(
-          type,
-          rows.map((row) => row[property]),
-        ),
-      );
+      const cells = writes.map(({ row }) => (row as Record<string, unknown>)[property]);
+      values.push(arrayParameter(type, cells));
     }
+    if (kind.definition.role === 'reporter') reporters.push(writes);
   }
-  return { statement: statementFor(groups.map(([kind]) => kind)), values };
+  return { statement: statementFor(groups.map(([kind]) => kind)), values, reporters };
 }
 
 function statementFor(kinds: Kind[]): Statement {
@@ -52,6 +57,7 @@ function compose(kinds: Kind[]): string {
   const parts: string[] = [];
   // PostgreSQL evaluates these from left to right, so the settings hold before anything is written.
   const results = [`set_config('lock_timeout', $1, true)`, COMMIT_DURABLY];
+  const reports: string[] = [];
   let parameter = 1;
   let admitted = '';
 
@@ -62,9 +68,8 @@ function compose(kinds: Kind[]): string {
       (type) => `$${(parameter += 1)}::${type}[]`,
     );
     const names = ['member', ...columns.map((column) => column.name)];
-    parts.push(
-      `${rows} AS (SELECT * FROM unnest(${arrays.join()}) r(${names.join()}) ${admitted})`,
-    );
+    const relation = `unnest(${arrays.join()}) WITH ORDINALITY r(${names.join()}, place)`;
+    parts.push(`${rows} AS (SELECT * FROM ${relation} ${admitted})`);
     parts.push(`${name} AS (${sql(rows)})`);
     if (followUp) parts.push(`${name}_next AS (${followUp(rows, name)})`);
 
@@ -75,7 +80,10 @@ function compose(kinds: Kind[]): string {
       results.push(
         `require_fresh((SELECT count(*) FROM ${name}) = (SELECT count(*) FROM ${rows}), '${name}')`,
       );
+    } else if (role === 'reporter') {
+      reports.push(`(SELECT json_agg(json_build_array(place, report)) FROM ${name})`);
     }
   }
+  if (reports.length > 0) results.push(`json_build_array(${reports.join()}) AS reports`);
   return `WITH ${parts.join(',\n')}\nSELECT ${results.join(', ')}`;
 }

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Injectable } from '@nestjs/common';
 import type { EntityManager } from 'typeorm';
 import { Batcher } from '../batcher.js';
-import { batchStatement } from './batch-statement.js';
+import { batchStatement, type BatchResult } from './batch-statement.js';
 import { Database } from './database.js';
 import { asRefusal, Locked, Overloaded } from './errors.js';
-import type { Change, WriteKind } from './write.js';
+import type { Change, Write, WriteKind } from './write.js';
 
 /** A batch gives up on a lock this soon, so that one member's wait is not its neighbours'. */
 const LOCK_TIMEOUT_MS = 100;
@@ -19,6 +19,8 @@ export type Lane = 'requests' | 'work';
 
 /** False when the change's gate turned it away, and nothing of it was stored. */
 type Admitted = boolean;
+
+type Listener<Row, Report> = (row: Row, reports: Report[]) => void;
 
 /** Thrown to end a transaction without committing it. */
 class RollBack extends Error {
@@ -39,7 +41,7 @@ export class Committer {
     work: new Batcher((changes) => this.commitTogether(changes)),
   };
   private readonly turns = new Map<string, Promise<unknown>>();
-  private readonly listeners = new Map<WriteKind<never>, ((row: object) => void)[]>();
+  private readonly listeners = new Map<Write['kind'], Listener<object, unknown>[]>();
 
   constructor(private readonly database: Database) {}
 
@@ -107,15 +109,16 @@ export class Committer {
   }
 
   /** Calls `listener` for each row of a kind that this process commits. It is only ever a hint. */
-  afterCommit<Row extends object>(kind: WriteKind<Row>, listener: (row: Row) => void): void {
+  afterCommit<Row extends object, Report>(kind: WriteKind<Row, Report>, listener: Listener<Row, Report>): void {
     const others = this.listeners.get(kind) ?? [];
-    this.listeners.set(kind, [...others, listener as (row: object) => void]);
+    this.listeners.set(kind, [...others, listener as Listener<object, unknown>]);
   }
 
   private announce(change: Change): void {
-    for (const { kind, row } of change) {
-      for (const listener of this.listeners.get(kind) ?? []) listener(row);
-    }
+    for (const { kind, row, reports } of change) {
+ const listeners = this.listeners.get(kind);
+ if (listeners) for (const listener of listeners) listener(row, reports ?? []);
+ }
   }
 
   private async commitTogether(
@@ -147,12 +150,16 @@ export class Committer {
     transaction?: EntityManager,
   ): Promise<Admitted[]> {
     if (changes.every((change) => change.length === 0)) return changes.map(() => true);
-    const { statement, values } = batchStatement(changes, lockTimeoutMs);
-    const [result] = await this.database.query<{ turnedAway?: number[] }>(
+    const { statement, values, reporters } = batchStatement(changes, lockTimeoutMs);
+    const [result] = await this.database.query<BatchResult>(
       statement,
       values,
       transaction,
     );
+    reporters.forEach((writes, reporter) => {
+      const reports = writes.map((write): unknown[] => (write.reports = []));
+      for (const [place, report] of result?.reports?.[reporter] ?? []) reports[place - 1]?.push(report);
+    });
     const turnedAway = new Set(result?.turnedAway);
     return changes.map((_change, member) => !turnedAway.has(member));
   }

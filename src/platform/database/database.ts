@@ -23,9 +23,11 @@ const STATEMENT_TIMEOUT_MS = 30_000;
 
 /**
  * A prepared plan that was made for an empty table scans it whole once it has grown. Dropping a
- * connection's plans after this much time spent in them bounds that harm, for about 1% in planning.
+ * connection's plans after some time spent in them bounds that harm. Tables grow fastest when they
+ * are new, so the time starts short and doubles.
  */
-const PLAN_LIFE_MS = 250;
+const FIRST_PLAN_LIFE_MS = 250;
+const LONGEST_PLAN_LIFE_MS = 2_000;
 
 /** Turns synchronous commit on for this transaction, keeping any stronger setting. */
 export const COMMIT_DURABLY = `CASE WHEN current_setting('synchronous_commit') = 'off'
@@ -36,7 +38,7 @@ const TRANSACTION_SETTINGS = `SELECT ${COMMIT_DURABLY}, set_config('lock_timeout
   set_config('idle_in_transaction_session_timeout', '10s', true)`;
 
 /** The connections that reach PostgreSQL directly, and how long each has run its current plans. */
-const planAgeMs = new WeakMap<pg.ClientBase, number>();
+const plans = new WeakMap<pg.ClientBase, { ageMs: number; lifeMs: number }>();
 
 /** A pooler makes up its own process id, which is how a direct connection is told from it. */
 async function setUpSession(client: pg.ClientBase & { processID?: number }): Promise<void> {
@@ -47,7 +49,7 @@ async function setUpSession(client: pg.ClientBase & { processID?: number }): Pro
   await client.query(
     `SET statement_timeout = ${STATEMENT_TIMEOUT_MS}; SET jit = off; SET random_page_cost = 1.1`,
   );
-  planAgeMs.set(client, 0);
+  plans.set(client, { ageMs: 0, lifeMs: FIRST_PLAN_LIFE_MS });
 }
 
 /** Every `numeric` here is a whole amount, so it is read as a bigint. Cast fractions to float8. */
@@ -139,18 +141,19 @@ async function run<Row>(
   sql: string | Statement,
   values: unknown[],
 ): Promise<Row[]> {
-  let ageMs = planAgeMs.get(client);
-  if (typeof sql === 'string' || ageMs === undefined) {
+  const current = plans.get(client);
+  if (typeof sql === 'string' || !current) {
     const text = typeof sql === 'string' ? sql : sql.text;
     return toRows(await client.query({ text, values, rowMode: 'array' }));
   }
-  if (ageMs > PLAN_LIFE_MS) {
+  if (current.ageMs > current.lifeMs) {
     await client.query('DISCARD PLANS');
-    ageMs = 0;
-  }
+    current.ageMs = 0;
+ current.lifeMs = Math.min(2 * current.lifeMs, LONGEST_PLAN_LIFE_MS);
+ }
   const startedAt = performance.now();
-  const result = await client.query({ ...sql, values, rowMode: 'array' });
-  planAgeMs.set(client, ageMs + performance.now() - startedAt);
+  const result = await client.query({ name: sql.name, text: sql.text, values, rowMode: 'array' });
+  current.ageMs += performance.now() - startedAt;
   return toRows(result);
 }
 

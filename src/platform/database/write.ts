@@ -15,14 +15,18 @@ export interface WriteDefinition<Row> {
    * `required`: `sql` returns one row for each row given, or the whole change is `Stale`.
    * `gate`: `followUp` selects the `member` of each row that was turned away. The rest of that
    * member's change is skipped, and its neighbours commit.
+   * `reporter`: `sql` returns any number of JSON `report`s, each with the `place` of its row. They
+   * reach whoever listens for the commit.
    */
-  role?: 'required' | 'gate';
+  role?: 'required' | 'gate' | 'reporter';
 }
 
 /** One row for one kind of write. */
 export interface Write {
-  kind: WriteKind<never>;
+  kind: WriteKind<never, unknown>;
   row: object;
+  /** What a reporter said of this row, once its statement has run. */
+  reports?: unknown[];
 }
 
 /** Writes that commit together or not at all. */
@@ -34,7 +38,9 @@ let kindsDefined = 0;
  * One way of writing to one table, defined beside the feature that owns the table. The committer
  * joins the kinds that a batch uses into a single statement.
  */
-export class WriteKind<Row extends object> {
+export class WriteKind<Row extends object, Report = never> {
+  /** Only carries the type. */
+  declare readonly report: Report;
   /** Every statement writes its tables in this order, the gate first, so that none deadlock. */
   readonly rank: number;
   readonly columns: { property: string; name: string; type: ColumnType }[];
@@ -68,6 +74,6 @@ export class WriteKind<Row extends object> {
   }
 
   of(row: Row): Write {
-    return { kind: this, row };
+    return { kind: this, row, reports: undefined };
   }
 }

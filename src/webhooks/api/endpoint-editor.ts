@@ -9,7 +9,7 @@ import { ownedBy, type Caller } from '../../platform/http/caller.js';
 import { found, Problem } from '../../platform/http/problem.js';
 import { newId, timeOf } from '../../platform/ids.js';
 import { mayRegister } from '../address-rule.js';
-import { FanOut } from '../delivery/fan-out.js';
+
 import { recover } from '../delivery/recovery-worker.js';
 import { caseOf, Endpoint, EVERY_TYPE, lockEndpoint } from '../endpoint.entity.js';
 import { Signer } from '../signer.js';
@@ -24,7 +24,7 @@ const ROTATION_OVERLAP_MS = 24 * 3_600_000;
 export class EndpointEditor {
   constructor(
     private readonly config: Config,
-    private readonly fanOut: FanOut,
+    
     private readonly reader: EndpointReader,
     private readonly signer: Signer,
   ) {}
@@ -51,9 +51,7 @@ export class EndpointEditor {
       return {
         ...(await this.outcome(manager, merchant, endpoint, { secret })),
         location: `/webhook-endpoints/${id}`,
-        afterCommit: () => {
-          this.fanOut.forget(merchant.id);
-        },
+        
       };
     };
   }

@@ -61,7 +61,7 @@ export class DeliveryWorker implements Consumer, OnModuleInit {
   }
 
   async handle(job: Job): Promise<void> {
-    const delivery = await this.store.load(keyOf(job));
+    const delivery = (job.known as Delivery | undefined) ?? (await this.store.load(keyOf(job)));
     const progress = progressOf(job);
     if (!delivery) {
       await this.committer.commit([finish(job)]);

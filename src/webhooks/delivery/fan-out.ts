@@ -1,65 +1,67 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { Publisher, type NewEvent } from '../../events/publisher.js';
+import { FIRST_DUE_AT } from '../../outbox/leases.js';
 import { Relay } from '../../outbox/relay.js';
-import { Config } from '../../platform/config.js';
 import { Committer } from '../../platform/database/committer.js';
-import { Database } from '../../platform/database/database.js';
 import { WriteKind } from '../../platform/database/write.js';
-import { Endpoint, EVERY_TYPE } from '../endpoint.entity.js';
-import { DELIVERY_TOPIC, laneOfEndpoint } from './delivery-work.js';
+import { EVERY_TYPE } from '../endpoint.entity.js';
+import { deliveryOf, TARGET, type Target } from './delivery-store.js';
+import { DELIVERY_TOPIC, laneOfEndpoint, workOn } from './delivery-work.js';
 
-const HINT_LIFE_MS = 2_000;
-const MAX_HINTED_MERCHANTS = 10_000;
+const MAX_REMEMBERED_MERCHANTS = 10_000;
+
+interface Fanned extends Pick<NewEvent, 'id' | 'merchantId' | 'type'> {
+  lease: string | null;
+  event: NewEvent;
+}
 
 // A disabled endpoint is included. The worker files its delivery as missed, so an event that
 // commits just as the endpoint is enabled cannot fall between the two.
-const fanOut = new WriteKind<NewEvent>({
+const fanOut = new WriteKind<Fanned, Target>({
   name: 'fan_out',
-  columns: { id: 'text', merchantId: 'text', type: 'text' },
+  role: 'reporter',
+  columns: { id: 'text', merchantId: 'text', type: 'text', lease: 'text' },
   sql: (rows) => `
-    INSERT INTO outbox (id, merchant_id, lane, due_at)
-    SELECT w.id || '/' || e.id, e.merchant_id, '${DELIVERY_TOPIC}/' || w.id, now()
+    SELECT e.place, e.id, e.merchant_id, e.lease, w.id AS endpoint_id, ${TARGET} AS report
     FROM ${rows} e JOIN webhook_endpoints w
       ON w.merchant_id = e.merchant_id AND w.event_types && ARRAY[e.type, '${EVERY_TYPE}']`,
+  followUp: (_rows, pairs) => `
+    INSERT INTO outbox (id, merchant_id, lane, lease, due_at)
+    SELECT endpoint_id || '/' || id, merchant_id, '${DELIVERY_TOPIC}/' || endpoint_id, lease,
+           ${FIRST_DUE_AT}
+    FROM ${pairs}`,
 });
 
 /** Queues an event for each endpoint that wants it, in the statement that stores the event. */
 @Injectable()
 export class FanOut implements OnModuleInit {
-  /** Only says which lanes to nudge. When it is out of date, the relay's poll finds the work. */
-  private readonly lanes = new LRUCache<string, string[]>({
-    max: MAX_HINTED_MERCHANTS,
-    ttl: HINT_LIFE_MS,
-    allowStale: true,
-    fetchMethod: async (merchantId) => {
-      const query = { select: { id: true }, where: { merchantId } };
-      const endpoints = await this.database.manager.find(Endpoint, query);
-      return endpoints.map(({ id }) => laneOfEndpoint(id));
-    },
-  });
+  /** Where each merchant's last event went, as a guess at whether there is room for its next. */
+  private readonly lastLanes = new LRUCache<string, string[]>({ max: MAX_REMEMBERED_MERCHANTS });
 
   constructor(
     private readonly committer: Committer,
-    private readonly config: Config,
-    private readonly database: Database,
     private readonly publisher: Publisher,
     private readonly relay: Relay,
   ) {}
 
   onModuleInit(): void {
-    this.publisher.subscribe((event) => [fanOut.of(event)]);
-    if (!this.config.roles.includes('worker')) return;
-    this.committer.afterCommit(fanOut, ({ merchantId }) => void this.nudge(merchantId));
+    this.publisher.subscribe((event) => {
+      const { id, merchantId, type } = event;
+      const lease = this.relay.firstLease(this.lastLanes.get(merchantId) ?? []);
+      return [fanOut.of({ id, merchantId, type, lease, event })];
+    });
+    this.committer.afterCommit(fanOut, (fanned, targets) => {
+      this.handOver(fanned, targets);
+    });
   }
 
-  /** Says that a merchant has a new endpoint. */
-  forget(merchantId: string): void {
-    this.lanes.delete(merchantId);
-  }
-
-  private async nudge(merchantId: string): Promise<void> {
-    const lanes = await this.lanes.fetch(merchantId).catch(() => undefined);
-    for (const lane of lanes ?? []) this.relay.nudge(lane);
+  private handOver({ event, lease }: Fanned, targets: Target[]): void {
+    const lanes = targets.map(({ endpointId }) => laneOfEndpoint(endpointId));
+    this.lastLanes.set(event.merchantId, lanes);
+    for (const target of targets) {
+      const known = deliveryOf(event, target, { arrived: false, missed: false });
+      this.relay.takeOver(workOn(known, 'event'), lease, known);
+    }
   }
 }
