@@ -4,7 +4,6 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { randomUUID } from 'node:crypto';
 import { json } from 'node:stream/consumers';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { httpRequest, load, quantile } from './support/load.js';
 import { Stage } from './support/stage.js';
@@ -24,14 +23,6 @@ async function timed(label, work) {
   const result = await work();
   console.log(`${label}: ${((performance.now() - startedAt) / 1000).toFixed(1)} s`);
   return result;
-}
-
-async function until(stage, { databaseUrl }, condition) {
-  const giveUpAt = Date.now() + 15 * 60_000;
-  while (!(await stage.query(databaseUrl, `SELECT ${condition} AS holds`))[0].holds) {
-    if (Date.now() > giveUpAt) throw new Error(`Gave up waiting for: ${condition}`);
-    await sleep(250);
-  }
 }
 
 /** A merchant with `count` charges of 100 in its ledger, written as if fifty had shared each commit. */
@@ -55,7 +46,7 @@ async function balances(stage, payonce, server, shops) {
     `(SELECT position FROM balance_checkpoints WHERE connection_id = '${id}')
        = (SELECT max(position) FROM ledger_entries WHERE connection_id = '${id}')`;
   await timed('Checkpoints catching up from nothing', () =>
-    until(stage, payonce, shops.map(({ connection }) => covered(connection.id)).join(' AND ')),
+    stage.until(payonce.databaseUrl, shops.map(({ connection }) => covered(connection.id)).join(' AND ')),
   );
   for (let round = 0; round < ROUNDS; round += 1) {
     for (const { key, runs } of shops) {
@@ -125,12 +116,12 @@ async function outage(stage, count) {
 
   await timed(`Outage, until ${count} payments are unknown with a case each`, async () => {
     await load(server.url, { connections: 32, count, nextRequest });
-    await until(stage, payonce, `${openCases} = ${count}`);
+    await stage.until(payonce.databaseUrl, `${openCases} = ${count}`);
   });
   provider.down = false;
   const completed = `(SELECT count(*) FROM operations WHERE status = 'completed')`;
   await timed("From the provider's return until all are completed and no case is open", () =>
-    until(stage, payonce, `${completed} = ${count} AND ${openCases} = 0`),
+    stage.until(payonce.databaseUrl, `${completed} = ${count} AND ${openCases} = 0`),
   );
   console.log(`Transfers that the provider was asked for: ${provider.sends}`);
   await timed('payonce verify, which passed', () => payonce.command('verify'));

@@ -4,10 +4,10 @@
 import assert from 'node:assert/strict';
 import { hash } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+
 import { createServer } from 'node:http';
 import { parseArgs } from 'node:util';
-import { Stage } from './support/stage.js';
+import { peakMegabytes, Stage } from './support/stage.js';
 
 const { values } = parseArgs({ options: { payments: { type: 'string', default: '100000' } } });
 const COUNT = Number(values.payments);
@@ -84,11 +84,6 @@ function statementOf(transfers) {
       [provider_id, (amount / 100).toFixed(2), 'USD', created_at.toISOString()].join(),
     );
   return ['provider_id,amount,currency,date', ...rows].join('\n');
-}
-
-function peakMegabytes(pid) {
-  const [, kilobytes] = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'));
-  return Math.round(kilobytes / 1024);
 }
 
 await Stage.run(async (stage) => {

@@ -1,5 +1,6 @@
 // The loads that payonce and its peers are given. Each measure gives `{rate, p50, p99}`.
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { httpRequest, load, quantile } from './load.js';
 
@@ -41,14 +42,14 @@ export async function endToEnd(server, { providerMs = 0, ...limits }) {
 /** The time from a request to its webhook, with nothing else going on. */
 export async function idleToWebhook({ url, keys, outside }, { seconds }) {
   const latencies = [];
-  let sentAt;
-  const nextRequest = () => ((sentAt = performance.now()), payment(keys[0]));
+  let arrival;
   outside.providerMs = 0;
-  for (const endAt = Date.now() + seconds * 1000; Date.now() < endAt; await sleep(IDLE_GAP_MS)) {
-    await outside.awaitWebhooks(
-      async () => (await load(url, { connections: 1, count: 1, nextRequest })).count,
-    );
-    latencies.push(performance.now() - sentAt);
-  }
+  const nextRequest = () => {
+    const sentAt = performance.now();
+    arrival = once(outside, 'webhook').then(() => latencies.push(performance.now() - sentAt));
+    return payment(keys[0]);
+  };
+  const pause = () => arrival.then(() => sleep(IDLE_GAP_MS));
+  await load(url, { connections: 1, seconds, nextRequest, pause });
   return { p50: quantile(latencies, 0.5), p99: quantile(latencies, 0.99) };
 }

@@ -38,6 +38,15 @@ export class Stage {
     return (await client.query(sql, values).finally(() => client.end())).rows;
   }
 
+  /** Waits until a condition in SQL holds. */
+  async until(url, condition) {
+    const giveUpAt = Date.now() + 15 * 60_000;
+    while (!(await this.query(url, `SELECT ${condition} AS holds`))[0].holds) {
+      if (Date.now() > giveUpAt) throw new Error(`Gave up waiting for: ${condition}`);
+      await sleep(250);
+    }
+  }
+
   async database() {
     const name = `bench_${randomBytes(4).toString('hex')}`;
     await this.query(this.url, `CREATE DATABASE ${name}`);
@@ -122,6 +131,11 @@ export class Stage {
     await this.cluster.stop('immediate');
     rmSync(this.folder, { recursive: true, force: true });
   }
+}
+
+export function peakMegabytes(pid) {
+  const [, kilobytes] = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'));
+  return Math.round(kilobytes / 1024);
 }
 
 async function callJson(url, key, method, body) {

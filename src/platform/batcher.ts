@@ -3,7 +3,7 @@ import { Overloaded } from './database/errors.js';
 /** Large enough to spread a round trip thin, small enough that a retried batch is cheap. */
 const MAX_BATCH = 256;
 /** A batch this large is worth a round trip at once, so that this process and PostgreSQL overlap. */
-const WORTH_SENDING = 20;
+const WORTH_SENDING = 16;
 const MAX_IN_FLIGHT = 2;
 /** Past either of these the database is not keeping up, and a quick refusal beats a growing queue. */
 const MAX_WAITING = 5_000;

@@ -8,6 +8,8 @@ const JSONB_VERSION = '\x01';
 /** PostgreSQL counts microseconds from here. */
 const EPOCH_MS = Date.UTC(2000, 0);
 
+type Cell = string | null | undefined;
+
 /** Room for the 32-bit size that goes before each cell, and for the five words of a header. */
 const SIZE_GAP = '\0'.repeat(4);
 const HEADER_GAP = SIZE_GAP.repeat(5);
@@ -19,7 +21,7 @@ const HEADER_GAP = SIZE_GAP.repeat(5);
 export function arrayParameter(type: ColumnType, values: unknown[]): Buffer | string {
   switch (type) {
     case 'text':
-      return textArray(TEXT, cellsOf(values, String));
+      return textArray(TEXT, values as Cell[]);
     case 'json':
       return textArray(JSON_TYPE, cellsOf(values, JSON.stringify));
     case 'jsonb':
@@ -35,7 +37,7 @@ export function arrayParameter(type: ColumnType, values: unknown[]): Buffer | st
   }
 }
 
-function cellsOf(values: unknown[], encode: (value: unknown) => string): (string | null)[] {
+function cellsOf(values: unknown[], encode: (value: unknown) => string): Cell[] {
   return values.map((value) => (value === null || value === undefined ? null : encode(value)));
 }
 
@@ -44,21 +46,22 @@ function digits(number: unknown): string {
 }
 
 /** For values that can hold nothing which needs quoting. */
-function plainArray(cells: (string | null)[]): string {
+function plainArray(cells: Cell[]): string {
   return `{${cells.map((cell) => cell ?? 'NULL').join()}}`;
 }
 
 /** The whole column is encoded in one call, with gaps that are filled in afterwards. */
-function textArray(elementType: number, cells: (string | null)[]): Buffer {
+function textArray(elementType: number, cells: Cell[]): Buffer {
   const text = [HEADER_GAP, ...cells].join(SIZE_GAP);
   const bytes = Buffer.from(text);
   const isAscii = bytes.length === text.length;
   let at = writeHeader(bytes, elementType, cells.length);
   for (const cell of cells) {
-    if (cell === null) {
+    if (cell === null || cell === undefined) {
       at = bytes.writeInt32BE(-1, at);
     } else {
-      const size = isAscii ? cell.length : Buffer.byteLength(cell);
+      // A cell that is not a string would shift the sizes, and `byteLength` refuses it.
+ const size = isAscii && typeof cell === 'string' ? cell.length : Buffer.byteLength(cell);
       at = bytes.writeInt32BE(size, at) + size;
     }
   }
