@@ -46,7 +46,10 @@ async function balances(stage, payonce, server, shops) {
     `(SELECT position FROM balance_checkpoints WHERE connection_id = '${id}')
        = (SELECT max(position) FROM ledger_entries WHERE connection_id = '${id}')`;
   await timed('Checkpoints catching up from nothing', () =>
-    stage.until(payonce.databaseUrl, shops.map(({ connection }) => covered(connection.id)).join(' AND ')),
+    stage.until(
+      payonce.databaseUrl,
+      shops.map(({ connection }) => covered(connection.id)).join(' AND '),
+    ),
   );
   for (let round = 0; round < ROUNDS; round += 1) {
     for (const { key, runs } of shops) {

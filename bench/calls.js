@@ -26,10 +26,17 @@ async function startUp({ serve }) {
 
 /** Posts alone and then in a crowd. Each rate runs to the last webhook. */
 async function posting(title, { url, keys, outside }, requestOf) {
-  for (const [connections, count] of [[1, 300], [64, 3_000]]) {
+  for (const [connections, count] of [
+    [1, 300],
+    [64, 3_000],
+  ]) {
     const nextRequest = (index) => {
       const { path, body, ...more } = requestOf(index);
-      const headers = { Authorization: `Bearer ${keys[0]}`, 'Idempotency-Key': randomUUID(), ...more };
+      const headers = {
+        Authorization: `Bearer ${keys[0]}`,
+        'Idempotency-Key': randomUUID(),
+        ...more,
+      };
       return httpRequest('POST', path, headers, JSON.stringify(body));
     };
     const startedAt = performance.now();
@@ -67,12 +74,22 @@ await Stage.run(async (stage) => {
   const refundOf = ({ id }) => ({ path: `/payments/${id}/refunds`, body: { amount: '1' } });
   const metadata = Object.fromEntries(Array.from({ length: 50 }, (_, n) => [n, '가'.repeat(400)]));
 
-  await posting('Prefer: wait', server, () => ({ path: '/payments', body: money, Prefer: 'wait=30' }));
+  await posting('Prefer: wait', server, () => ({
+    path: '/payments',
+    body: money,
+    Prefer: 'wait=30',
+  }));
   await posting('Refunds', server, (index) => refundOf(charges[index + 1]));
   await posting('Refunds of one charge', server, () => refundOf(charges[0]));
-  await posting('Payouts', server, () => ({ path: '/payments', body: { ...money, kind: 'payout' } }));
+  await posting('Payouts', server, () => ({
+    path: '/payments',
+    body: { ...money, kind: 'payout' },
+  }));
   await feed(server);
-  await posting('Payments of 60 KB', server, () => ({ path: '/payments', body: { ...money, metadata } }));
+  await posting('Payments of 60 KB', server, () => ({
+    path: '/payments',
+    body: { ...money, metadata },
+  }));
   await startUp(server);
   console.table(table);
 });

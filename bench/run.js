@@ -2,7 +2,13 @@
 // Usage: npm run bench [-- --rounds 5 --seconds 5 --only accepting|sending]
 import { parseArgs } from 'node:util';
 import * as start from './support/contenders.js';
-import { accepting, beforeReplays, endToEnd, idleToWebhook, replaying } from './support/measures.js';
+import {
+  accepting,
+  beforeReplays,
+  endToEnd,
+  idleToWebhook,
+  replaying,
+} from './support/measures.js';
 import { compare } from './support/rounds.js';
 import { Stage } from './support/stage.js';
 

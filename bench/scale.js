@@ -80,7 +80,9 @@ async function compareReads(servers) {
     }
     const [many, few] = times.map((each) => quantile(each, 0.5));
     const row = { [`ms at ${MOST}`]: many, [`ms at ${MOST / 10}`]: few, ratio: many / few };
-    table[title] = Object.fromEntries(Object.entries(row).map(([name, n]) => [name, +n.toFixed(2)]));
+    table[title] = Object.fromEntries(
+      Object.entries(row).map(([name, n]) => [name, +n.toFixed(2)]),
+    );
   }
   console.table(table);
 }

@@ -60,7 +60,11 @@ const sql = (name: keyof typeof STATEMENTS, ...values) =>
   pool.query({ name, text: STATEMENTS[name], values });
 
 const post = (url, body, headers = {}) =>
-  request(url, { method: 'POST', body, headers: { 'content-type': 'application/json', ...headers } });
+  request(url, {
+    method: 'POST',
+    body,
+    headers: { 'content-type': 'application/json', ...headers },
+  });
 
 async function send({ id }) {
   const expires_at = new Date(Date.now() + 30_000);
@@ -68,7 +72,9 @@ async function send({ id }) {
   if (!payment) return;
   const { amount, currency } = payment;
   const transfer = JSON.stringify({ id, kind: 'charge', amount, currency, expires_at });
-  const { status, provider_id } = await (await post(`${PROVIDER_URL}/transfers`, transfer)).body.json();
+  const { status, provider_id } = await (
+    await post(`${PROVIDER_URL}/transfers`, transfer)
+  ).body.json();
   const data = { ...payment, status, provider_id };
   const event = { id: randomUUID(), type: 'payment.completed', timestamp: new Date(), data };
   await sql('complete', id, provider_id, event.id, JSON.stringify(event));

@@ -32,13 +32,14 @@ export function quantile(values, q) {
  * Keeps `connections` requests in flight on loopback, for `seconds` or `count` requests. Any answer
  * that is not a success ends the run with an error. A connection awaits `pause()` after each answer.
  */
-export async function load(url, { connections, seconds = 120, count = Infinity, nextRequest, pause }) {
+export async function load(
+  url,
+  { connections, seconds = 120, count = Infinity, nextRequest, pause },
+) {
   const sockets = Array.from({ length: connections }, () =>
     connect(new URL(url).port, '127.0.0.1'),
   );
-  await Promise.all(
-    sockets.map((socket) => once(socket.setNoDelay(), 'connect')),
-  );
+  await Promise.all(sockets.map((socket) => once(socket.setNoDelay(), 'connect')));
   const latencies = [];
   const startedAt = performance.now();
   let sent = 0;
@@ -55,8 +56,8 @@ export async function load(url, { connections, seconds = 120, count = Infinity, 
       onMessage(socket, (head, body) => {
         if (!head.startsWith('HTTP/1.1 20')) return reject(new Error(head + body));
         latencies.push(performance.now() - sentAt);
- if (pause) pause().then(send);
- else send();
+        if (pause) pause().then(send);
+        else send();
       });
       send();
     });

@@ -14,13 +14,19 @@ export async function compare(title, contenders, rounds, measure) {
   const [first] = Object.keys(runs);
   console.log(title);
   console.table(
-    Object.fromEntries(Object.keys(runs).map((name) => [name, summary(runs[name], first, runs[first])])),
+    Object.fromEntries(
+      Object.keys(runs).map((name) => [name, summary(runs[name], first, runs[first])]),
+    ),
   );
 }
 
 function summary(runs, firstName, firstRuns) {
   const figure = runs[0].rate === undefined ? 'p50' : 'rate';
-  const median = (name, of = runs) => quantile(of.map((run) => run[name]), 0.5);
+  const median = (name, of = runs) =>
+    quantile(
+      of.map((run) => run[name]),
+      0.5,
+    );
   const round = (value) => (value >= 100 ? Math.round(value) : Number(value.toPrecision(3)));
   const values = runs.map((run) => round(run[figure]));
   const row = {

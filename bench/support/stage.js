@@ -57,7 +57,11 @@ export class Stage {
   async node(args, env = {}) {
     const log = join(this.folder, `${randomUUID()}.log`);
     const child = spawn(process.execPath, args, {
-      env: { PATH: process.env.PATH, ...Object.fromEntries(Object.entries(process.env).filter(([k])=>k.startsWith('X_'))), ...env },
+      env: {
+        PATH: process.env.PATH,
+        ...Object.fromEntries(Object.entries(process.env).filter(([k]) => k.startsWith('X_'))),
+        ...env,
+      },
       stdio: ['ignore', openSync(log, 'w'), 'inherit'],
     });
     const stop = this.own(child);

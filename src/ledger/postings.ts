@@ -51,5 +51,15 @@ const appendEntry = new WriteKind<Posting & PostingSource>({
 export function post(source: PostingSource, posting: Posting): Write {
   const { merchantId, connectionId, sourceId, at } = source;
   const { type, fromAccount, toAccount, amount, currency } = posting;
-  return appendEntry.of({ merchantId, connectionId, sourceId, at, type, fromAccount, toAccount, amount, currency });
+  return appendEntry.of({
+    merchantId,
+    connectionId,
+    sourceId,
+    at,
+    type,
+    fromAccount,
+    toAccount,
+    amount,
+    currency,
+  });
 }

@@ -44,8 +44,8 @@ export class Relay implements OnApplicationBootstrap {
       if (delayMs === 0) this.nudge(lane);
     };
     this.committer.afterCommit(enqueueWork, (work) => {
- this.takeOver(work, work.lease, work.known);
- });
+      this.takeOver(work, work.lease, work.known);
+    });
     this.committer.afterCommit(wakeWork, hint);
     this.committer.afterCommit(settleJob, hint);
     this.pool.onRoom = this.pump;
@@ -54,9 +54,9 @@ export class Relay implements OnApplicationBootstrap {
   }
 
   /**
- * The lease with which to store new work, if this process could start it at once. That spares taking
- * and reading it. It is in the outbox all the same, and falls due there if this process dies.
- */
+   * The lease with which to store new work, if this process could start it at once. That spares taking
+   * and reading it. It is in the outbox all the same, and falls due there if this process dies.
+   */
   firstLease(lanes: string[]): string | null {
     const hasRoom = (lane: string) =>
       !this.backlogged.has(lane) && roomIn(lane, this.pool.load, this.runner.laneLimit(lane)) > 0;

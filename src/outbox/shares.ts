@@ -12,7 +12,12 @@ export interface Load {
  * How many more jobs a lane may start. It may never run more than there are free places, so however
  * many lanes hang, some places are left for the others.
  */
-export function roomIn(lane: string, load: Load, limit: number, free = MAX_RUNNING - load.total): number {
+export function roomIn(
+  lane: string,
+  load: Load,
+  limit: number,
+  free = MAX_RUNNING - load.total,
+): number {
   return Math.min(free, limit) - (load.byLane.get(lane) ?? 0);
 }
 

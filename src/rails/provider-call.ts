@@ -38,7 +38,10 @@ export async function callProvider(call: ProviderCall): Promise<ProviderAnswer> 
   const { status, headers, text, brokenBy } = await exchange(agent, {
     method,
     url,
-    headers: json === undefined ? { ...call.headers } : { 'content-type': 'application/json', ...call.headers },
+    headers:
+      json === undefined
+        ? { ...call.headers }
+        : { 'content-type': 'application/json', ...call.headers },
     body: json === undefined ? call.text : JSON.stringify(json),
     timeoutMs,
     maxBytes: MAX_ANSWER_BYTES,

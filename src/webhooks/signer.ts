@@ -20,7 +20,6 @@ export class Signer {
   }
 
   headers({ endpointId, eventId, sealedSecrets }: Delivery, body: Buffer): Record<string, string> {
-    
     const timestamp = Math.floor(Date.now() / 1000);
     const signatures = sealedSecrets.map((sealed) => {
       const hmac = createHmac('sha256', this.keyOf(sealed, endpointId));

@@ -55,7 +55,9 @@ export class Recorder {
     return [
       insertOperation.of(operation),
       timelineRow(operation, entries, requestId),
-      ...(isFinal(operation.status) ? [] : [enqueue(work, this.relay.firstLease([work.lane]), operation)]),
+      ...(isFinal(operation.status)
+        ? []
+        : [enqueue(work, this.relay.firstLease([work.lane]), operation)]),
       ...this.consequences(undefined, operation),
     ];
   }

@@ -108,7 +108,11 @@ export class AttemptStarter {
     const { operation, attempts } = decision;
     return {
       result: { kind: 'started', started: { ...state, operation, attempts }, attempt },
-      change: [...this.recorder.decision(decision, attemptCause(attempt)), underLease(job), underRevision(state.connection)],
+      change: [
+        ...this.recorder.decision(decision, attemptCause(attempt)),
+        underLease(job),
+        underRevision(state.connection),
+      ],
     };
   }
 }

@@ -25,7 +25,10 @@ export function arrayParameter(type: ColumnType, values: unknown[]): Buffer | st
     case 'json':
       return textArray(JSON_TYPE, cellsOf(values, JSON.stringify));
     case 'jsonb':
-      return textArray(JSONB, cellsOf(values, (value) => JSONB_VERSION + JSON.stringify(value)));
+      return textArray(
+        JSONB,
+        cellsOf(values, (value) => JSONB_VERSION + JSON.stringify(value)),
+      );
     case 'timestamptz':
       return timeArray(values as (Date | null | undefined)[]);
     case 'int':
@@ -61,7 +64,7 @@ function textArray(elementType: number, cells: Cell[]): Buffer {
       at = bytes.writeInt32BE(-1, at);
     } else {
       // A cell that is not a string would shift the sizes, and `byteLength` refuses it.
- const size = isAscii && typeof cell === 'string' ? cell.length : Buffer.byteLength(cell);
+      const size = isAscii && typeof cell === 'string' ? cell.length : Buffer.byteLength(cell);
       at = bytes.writeInt32BE(size, at) + size;
     }
   }

@@ -109,16 +109,19 @@ export class Committer {
   }
 
   /** Calls `listener` for each row of a kind that this process commits. It is only ever a hint. */
-  afterCommit<Row extends object, Report>(kind: WriteKind<Row, Report>, listener: Listener<Row, Report>): void {
+  afterCommit<Row extends object, Report>(
+    kind: WriteKind<Row, Report>,
+    listener: Listener<Row, Report>,
+  ): void {
     const others = this.listeners.get(kind) ?? [];
     this.listeners.set(kind, [...others, listener as Listener<object, unknown>]);
   }
 
   private announce(change: Change): void {
     for (const { kind, row, reports } of change) {
- const listeners = this.listeners.get(kind);
- if (listeners) for (const listener of listeners) listener(row, reports ?? []);
- }
+      const listeners = this.listeners.get(kind);
+      if (listeners) for (const listener of listeners) listener(row, reports ?? []);
+    }
   }
 
   private async commitTogether(
@@ -151,14 +154,11 @@ export class Committer {
   ): Promise<Admitted[]> {
     if (changes.every((change) => change.length === 0)) return changes.map(() => true);
     const { statement, values, reporters } = batchStatement(changes, lockTimeoutMs);
-    const [result] = await this.database.query<BatchResult>(
-      statement,
-      values,
-      transaction,
-    );
+    const [result] = await this.database.query<BatchResult>(statement, values, transaction);
     reporters.forEach((writes, reporter) => {
       const reports = writes.map((write): unknown[] => (write.reports = []));
-      for (const [place, report] of result?.reports?.[reporter] ?? []) reports[place - 1]?.push(report);
+      for (const [place, report] of result?.reports?.[reporter] ?? [])
+        reports[place - 1]?.push(report);
     });
     const turnedAway = new Set(result?.turnedAway);
     return changes.map((_change, member) => !turnedAway.has(member));

@@ -149,8 +149,8 @@ async function run<Row>(
   if (current.ageMs > current.lifeMs) {
     await client.query('DISCARD PLANS');
     current.ageMs = 0;
- current.lifeMs = Math.min(2 * current.lifeMs, LONGEST_PLAN_LIFE_MS);
- }
+    current.lifeMs = Math.min(2 * current.lifeMs, LONGEST_PLAN_LIFE_MS);
+  }
   const startedAt = performance.now();
   const result = await client.query({ name: sql.name, text: sql.text, values, rowMode: 'array' });
   current.ageMs += performance.now() - startedAt;

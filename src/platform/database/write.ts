@@ -1,7 +1,7 @@
 import { snakeCase } from './naming.js';
 
 export type ColumnType =
-  'text' | 'int' | 'bigint' | 'numeric' | 'boolean' | 'timestamptz'  | 'json' | 'jsonb';
+  'text' | 'int' | 'bigint' | 'numeric' | 'boolean' | 'timestamptz' | 'json' | 'jsonb';
 
 export interface WriteDefinition<Row> {
   name: string;

@@ -24,7 +24,7 @@ const ROTATION_OVERLAP_MS = 24 * 3_600_000;
 export class EndpointEditor {
   constructor(
     private readonly config: Config,
-    
+
     private readonly reader: EndpointReader,
     private readonly signer: Signer,
   ) {}
@@ -51,7 +51,6 @@ export class EndpointEditor {
       return {
         ...(await this.outcome(manager, merchant, endpoint, { secret })),
         location: `/webhook-endpoints/${id}`,
-        
       };
     };
   }
