@@ -40,6 +40,24 @@ test('the metrics show what should page someone, under the names that the alert 
   }
 });
 
+test('a pause made on one process stops a payment that another accepts straight after', async () => {
+  const other = await system.spawn({ roles: 'api' });
+  const shop = await system.shop();
+  await shop.reaches(await shop.pay(), 'completed');
+
+  await system.admin.at(other).pause(shop.connection);
+  const payment = await shop.pay();
+  await eventually(async () => {
+    const { next_step } = await system.admin.read(`/admin/payments/${payment.id}/timeline`);
+    expect(Date.parse(next_step.at)).toBeGreaterThan(Date.now() + 5_000);
+  });
+  expect(shop.provider.sends).toHaveLength(1);
+
+  await system.admin.at(other).pause(shop.connection, false);
+  await shop.reaches(payment, 'completed');
+  expect(await other.stop('SIGTERM')).toBe(0);
+});
+
 test('however many lanes hang, another still gets a place', () => {
   const byLane = new Map();
   const load = () => ({
@@ -114,22 +132,4 @@ test('secrets rotate leaves nothing under the old key, which cannot be dropped b
   expect((await system.admin.post('/admin/merchants', { name: 'A' }, 'sealed')).text).toBe(
     first.text,
   );
-});
-
-test('a pause made on one process stops a payment that another accepts straight after', async () => {
-  const other = await system.spawn({ roles: 'api' });
-  const shop = await system.shop();
-  await shop.reaches(await shop.pay(), 'completed');
-
-  await system.admin.at(other).pause(shop.connection);
-  const payment = await shop.pay();
-  await eventually(async () => {
-    const { next_step } = await system.admin.read(`/admin/payments/${payment.id}/timeline`);
-    expect(Date.parse(next_step.at)).toBeGreaterThan(Date.now() + 5_000);
-  });
-  expect(shop.provider.sends).toHaveLength(1);
-
-  await system.admin.at(other).pause(shop.connection, false);
-  await shop.reaches(payment, 'completed');
-  expect(await other.stop('SIGTERM')).toBe(0);
 });

@@ -38,6 +38,7 @@ let kindsDefined = 0;
  * One way of writing to one table, defined beside the feature that owns the table. The committer
  * joins the kinds that a batch uses into a single statement.
  */
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- Listeners infer it.
 export class WriteKind<Row extends object, Report = never> {
   /** Only carries the type. */
   declare readonly report: Report;
