@@ -42,8 +42,10 @@ export class Charges {
     if (objection) return objection;
 
     // The first repeat asks for the first answer again. If that was an error, only a new key gets past it.
-    const isFirstRepeat = purpose === 'execute' && sent.length === 1;
-    const provider_key = isFirstRepeat ? sent[0]?.plan.notes?.provider_key : freshKey(transfer);
+    const [first] = sent;
+    const latest = transfer.attempts.findLast((attempt) => attempt.purpose === 'execute');
+    const isFirstRepeat = purpose === 'execute' && first && first === latest;
+    const provider_key = isFirstRepeat ? first.plan.notes?.provider_key : freshKey(transfer);
     return {
       kind: 'prepared',
       plan: planAttempt(this.api, CONFIRM_WINDOW_MS, { provider_key }),

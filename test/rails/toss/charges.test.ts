@@ -73,6 +73,20 @@ describe('a confirm', () => {
     expect(shop.account.movements(order)).toEqual([15000]);
   });
 
+  test.concurrent('gets past a replayed refusal whose first answer was lost', async () => {
+    const shop = await tossShop(system);
+    shop.toss.onConfirm = (apply) =>
+      shop.toss.confirms.length > 1 ? apply() : error(403, 'NOT_AVAILABLE_BANK');
+    shop.proxy.trap(isConfirm, loseAnswer);
+    const { order, payment } = await shop.checkout();
+    await eventually(() => expect(shop.toss.confirms.length).toBeGreaterThan(2));
+
+    const keys = shop.toss.confirms.map(({ key }) => key);
+    expect(keys).toEqual([payment.id, payment.id, `${payment.id}-3`]);
+    await shop.reaches(payment, 'completed');
+    expect(shop.account.movements(order)).toEqual([15000]);
+  });
+
   test.concurrent('that is still running is asked after under the same key', async () => {
     const shop = await tossShop(system);
     const release = signal();
