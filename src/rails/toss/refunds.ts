@@ -1,4 +1,4 @@
-import type { Observation, Refused, Sighting } from '../observation.js';
+import type { Completed, Observation, Refused, Sighting } from '../observation.js';
 import type { Attempt, Prepared, Purpose, Transfer } from '../rail.js';
 import { toTossAmount } from './amounts.js';
 import { freshKey, keyHasChanged, liveAttempts, planAttempt } from './attempts.js';
@@ -15,6 +15,8 @@ const MAX_ATTEMPTS_UNDER_KEY = 8;
 
 const KEY_CHANGED =
   'The secret key has changed since it was sent, so Toss would not recognise a repeat.';
+const SOME_REFUND_BOUNCED =
+  "The buyer's bank did not take one of this payment's refunds, and Toss does not say which. Ask Toss, then add an adjustment.";
 
 /**
  * Cancels all or part of a payment. Toss would apply a partial cancel any number of times, so each has
@@ -149,9 +151,18 @@ function refundShown(payment: Payment, transfer: Transfer): Dated<Sighting> | un
   }
   if (status !== 'DONE') return { kind: 'pending', providerId, money };
 
-  // Toss reports a bounced transfer on the payment, which names the refund only if there is just one.
-  const bounced = payment.virtualAccount?.refundFailed && payment.cancels.length === 1;
+  return { kind: 'completed', providerId, money, at, ...bounceOf(cancel, payment) };
+}
+
+/** Toss reports a bounced transfer on the payment, which names the refund only if there is just one. */
+function bounceOf(
+  cancel: Cancel,
+  { virtualAccount, cancels }: Payment,
+): Pick<Completed, 'reversals' | 'discrepancy'> {
+  if (!virtualAccount?.refundFailed || cancel !== cancels.at(-1)) return {};
+  if (cancels.length > 1) return { discrepancy: SOME_REFUND_BOUNCED };
   const reason = "The buyer's bank did not take the refund.";
-  const reversals = bounced ? [{ providerId, amount: money.amount, reason }] : undefined;
-  return { kind: 'completed', providerId, money, reversals, at };
+  return {
+    reversals: [{ providerId: cancel.transactionKey, amount: cancel.money.amount, reason }],
+  };
 }

@@ -131,3 +131,15 @@ test.concurrent("a refund needs the buyer's account, and is reversed if it bounc
   await shop.shows(refund, { status: 'completed', reversals: [{ amount: '5000' }] });
   expect(await shop.balance()).toBe('15000');
 });
+
+test.concurrent('a bounce that could be any of several refunds is a case', async () => {
+  const { shop, order, payment } = await deposited();
+  for (const amount of ['5000', '3000']) {
+    const refund = await shop.refund(payment, amount, { options: { refund_account } });
+    await shop.reaches(refund, 'completed');
+  }
+  order.virtualAccount.refundStatus = 'PARTIAL_FAILED';
+  await shop.notifyOf(order);
+  expect((await shop.caseOpens('discrepancy')).summary).toContain('does not say which');
+  expect(await shop.balance()).toBe('7000');
+});
