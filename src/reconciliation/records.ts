@@ -73,9 +73,11 @@ export function pageWriter(reconciliationId: string): (record: Theirs) => Write 
   const copies = new Map<string, number>();
   return (record) => {
     const { providerId, namedId, kind, status, amount } = record;
-    const identity = [providerId, namedId, kind, status, amount].join('/');
-    const copy = copies.get(identity) ?? 0;
-    copies.set(identity, copy + 1);
+    // A transfer that was read before and after it became final took effect once.
+    const outcome = status === 'confirmed' ? 'completed' : status;
+    const identity = [providerId, namedId, kind, outcome, amount].join('/');
+    const copy = copies.get(identity + status) ?? 0;
+    copies.set(identity + status, copy + 1);
     const key = `${reconciliationId}/${identity}/${copy}`;
     return insertRecord.of({ ...record, key, reconciliationId, copy });
   };

@@ -139,6 +139,20 @@ describe('no alarm is raised by', () => {
     expect(await reconcile(system, shop.connection)).toEqual([]);
     expect(pages).toEqual([]);
   });
+
+  test.concurrent('a transfer that becomes final between two readings', async () => {
+    const shop = await shopWithoutBalance(system);
+    await shop.paid();
+    const final = [...shop.provider.book, stranger()];
+    const pages = [final.map((transfer) => ({ ...transfer, status: 'confirmed' })), final];
+    shop.provider.onList = () => [
+      200,
+      { data: pages.shift(), next_cursor: pages.length > 0 ? 'more' : null },
+    ];
+    expect(await reconcile(system, shop.connection)).toMatchObject([
+      { kind: 'missing_here', provider_id: 'tr_stranger' },
+    ]);
+  });
 });
 
 describe('the reserve check', () => {
