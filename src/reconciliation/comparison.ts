@@ -143,8 +143,9 @@ function amountMismatch(ours: Ours, record: Theirs): Finding | undefined {
 function feeMismatch(ours: Ours, record: Theirs): Finding | undefined {
   const [here, there] = [feeOf(ours), feeOf(record)];
   if (!here || !there || money(here) === money(there)) return undefined;
-  // A statement does not tell a fee that was given back from one that was taken.
-  if (record.line !== null && here.amount === -there.amount) return undefined;
+  // A statement names no currency for a fee, nor tells one that was given back from one that was taken.
+  const mayAgree = here.currency !== there.currency || here.amount === -there.amount;
+  if (record.line !== null && mayAgree) return undefined;
   const summary = `The ${ours.kind}'s fee is ${money(here)} here, but ${money(there)} at the provider (in smallest units).`;
   return about(ours, record, 'amount_mismatch', summary);
 }

@@ -43,6 +43,8 @@ describe('a file as people save it', () => {
     ['title rows', `sep=,\n"Acme; statement, January",,,\nDate,2027-02-01\n\n${clean}`],
     ['empty rows', `${clean.replace('\n', '\n\n,,,\n  \n')},,,\n\n`],
     ['a total and a note', `${clean}Total,1234.56,USD,\nPrinted on 3 January\n`],
+    ['a total that has a date', `${clean}Total,1234.56,USD,2027-01-02\n`],
+    ['an address below', `${clean}"Acme, 1 Main Street, Springfield"\n`],
     ['a repeated header', `${clean}provider_id,amount,currency,date\n`],
     ['a trailing comma', clean.replace('02\n', '02,\n')],
     ["a spreadsheet's text marks", `${HEADER}\n="tr_1";'1234.56;USD;2027-01-02`],
@@ -82,6 +84,13 @@ describe('a file as people save it', () => {
     [`${HEADER}\na;1;DOGE;2027-01-02`, /row 2 has the currency "DOGE"/],
     [`${HEADER}\na;1;USD;2027-01-02\ntr_cut`, /row 3/],
     [`${HEADER}\na;1;USD;2027-01-02\n"b;1;USD;2027-01-02\nc`, /row 3 has a quotation mark/],
+    [`${clean}tr_2\t1.50\tUSD\t2027-01-02`, /row 3 is not split into cells/],
+    [`${clean}"tr_2,1.50,USD,2027-01-02 09:30"`, /row 3 is not split into cells/],
+    [`${clean}Printed on January 3, 2027`, /row 3 has no currency. Remove it/],
+    [
+      `${HEADER};note\na;1;USD;2027-01-02;"5 inch\nb;2;USD;2027-01-02;"gift"`,
+      /row 2 has a quotation mark/,
+    ],
     [`${HEADER};type\na;1;USD;2027-01-02;dispute`, /row 2 has the type "dispute".*ignore_types/],
     [`${HEADER};type\na;-1;USD;2027-01-02;charge`, /row 2 is a charge of less/],
     ['provider_id,currency,date,amount\na,USD,2027-01-02,1,234.56', /row 2 has more cells/],
@@ -98,6 +107,8 @@ describe('a file as people save it', () => {
 
   test('is refused past its limits', async () => {
     await expect(read(`${HEADER}\n${';'.repeat(70_000)}`)).rejects.toThrow(/row of over/);
+    const broken = `${';'.repeat(50_000)}\u2028`.repeat(3);
+    await expect(read(`${HEADER}\n${broken}`)).rejects.toThrow(/over 65536 bytes/);
     const days = Array.from({ length: 401 }, (_, day) => new Date(Date.UTC(2026, 0, day)));
     const rows = days.map((day) => `a;1;USD;${day.toISOString()}`);
     await expect(read([HEADER, ...rows].join('\n'))).rejects.toThrow(/over 400 days/);

@@ -66,7 +66,7 @@ test.concurrent("refunds match under their own id or their charge's", async () =
   const shop = await system.shop();
   const payment = await paidAt(shop);
   const refunds = [];
-  for (const amount of ['100', '200', '200']) {
+  for (const amount of ['100', '200', '200', '300']) {
     refunds.push(await shop.reaches(await shop.refund(payment, amount), 'completed'));
     await backdate(system, refunds.at(-1), NOON);
   }
@@ -75,6 +75,7 @@ test.concurrent("refunds match under their own id or their charge's", async () =
     lineOf(refunds[0], '1', 'refund,'),
     lineOf(payment, '-2'),
     lineOf(payment, '-2'),
+    lineOf({ provider_id: payment.id }, '-3'),
   ];
 
   expect(await differences(shop, rows)).toEqual([]);
@@ -98,6 +99,14 @@ test.concurrent(
     ]);
   },
 );
+
+test.concurrent("a fee that was booked in another currency is not read in its row's", async () => {
+  const shop = await system.shop();
+  const payment = await paidAt(shop);
+  const sql = `UPDATE operations SET fee_amount = 45, fee_currency = 'EUR' WHERE id = $1`;
+  await system.database.query(sql, [payment.id]);
+  expect(await differences(shop, [lineOf(payment, '10.00', ',0.45')])).toEqual([]);
+});
 
 test.concurrent("only a statement closes a statement's case", async () => {
   const shop = await shopWithoutBalance(system);

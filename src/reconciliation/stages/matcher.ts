@@ -26,7 +26,7 @@ const WAYS = [
   // Some statements list a refund under its charge's id. Equal refunds pair off in order.
   `SELECT id FROM operations
    WHERE r.line IS NOT NULL AND r.kind IN ('refund', 'outgoing') AND kind = 'refund'
-     AND payment_id = (${chargeNamed('r.provider_id')})
+     AND payment_id = coalesce(r.named_id, (${chargeNamed('r.provider_id')})) AND connection_id = $3
      AND status = 'completed' AND settled_amount = r.amount AND ended_at >= $5
    ORDER BY id OFFSET r.copy LIMIT 1`,
 ];

@@ -121,6 +121,9 @@ class RowReader {
   private currencyOf(row: Row): { currency: string; decimals: number } {
     const only = this.options.currency;
     const currency = row.currency.toUpperCase() || (only ?? '');
+    if (currency === '') {
+      throw refuseRow(row.line, 'has no currency. Remove it if it is not a transaction.');
+    }
     const decimals = decimalsOf(this.connection.rail.profile, currency);
     if (decimals !== undefined && currency === (only ?? currency)) return { currency, decimals };
     const cause = decimals === undefined ? 'this connection does not take' : `is not ${only}`;

@@ -17,7 +17,7 @@ export type Row = Record<Column, string> & { line: number };
 const DELIMITERS = [',', ';', '\t', '|'];
 const MAX_ROWS = 250_000;
 const MAX_ROW_BYTES = 65_536;
-/** The parser's own limit does not count delimiters, and so would let millions of empty cells by. */
+/** It finds the usual row that is too long at once, before any is parsed. */
 const LONG_LINE = new RegExp(`^.{${MAX_ROW_BYTES + 1}}`, 'm');
 /** The header must be within this many rows that are not blank. */
 const HEADER_WITHIN = 50;
@@ -62,6 +62,7 @@ export async function readRows(upload: StatementUpload): Promise<Row[]> {
   for await (const { cells, line } of rowsBelow(header, bytes)) {
     const row = { line } as Row;
     for (const [column, place] of places) row[column] = cells[place] ?? '';
+    checkCells(cells, line, header);
     if (isRemark(row, cells) || cells.join() === headerText) continue;
     if (isSplit(cells, header, amountPlaces)) {
       const fix = `Put quotes around a value that holds ${quoted(header.delimiter)}.`;
@@ -105,11 +106,10 @@ function findHeader(head: Buffer, options: StatementOptions): Header {
       return { delimiter, cells: record.map(cleaned), line: info.lines, end: info.bytes, lacks };
     });
   });
-  const width = ({ cells }: Header) => cells.filter(Boolean).length;
   const [best] = candidates.sort(
-    (a, b) => a.lacks.length - b.lacks.length || (a.lacks.length && width(b) - width(a)),
+    (a, b) => a.lacks.length - b.lacks.length || (a.lacks.length && widthOf(b) - widthOf(a)),
   );
-  if (!best || width(best) === 0) throw refuseFile('is empty.');
+  if (!best || widthOf(best) === 0) throw refuseFile('is empty.');
   if (best.lacks.length === 0) return best;
 
   const wanted = best.lacks.map((column) => quoted(nameOf(column, options))).join(', ');
@@ -118,6 +118,10 @@ function findHeader(head: Buffer, options: StatementOptions): Header {
   throw refuseFile(
     `has no header with ${wanted}. Row ${best.line} has ${shown}. Name the file's own headers in ${fix}.`,
   );
+}
+
+function widthOf({ cells }: Header): number {
+  return cells.filter(Boolean).length;
 }
 
 function placeOf(column: Column, { cells, line }: Header, options: StatementOptions): number {
@@ -130,7 +134,9 @@ function placeOf(column: Column, { cells, line }: Header, options: StatementOpti
 
 async function* rowsBelow(header: Header, bytes: Buffer) {
   const { delimiter, end } = header;
-  const parser = parse({ ...LENIENT, delimiter, info: true, max_record_size: MAX_ROW_BYTES });
+  // Delimiters past that many are taken as text, and so count towards the size of their row.
+  const limits = { max_record_size: MAX_ROW_BYTES, ignore_last_delimiters: MAX_ROW_BYTES };
+  const parser = parse({ ...LENIENT, ...limits, delimiter, info: true });
   let count = 0;
   try {
     for await (const parsed of Readable.from(pieces(bytes.subarray(end))).pipe(parser)) {
@@ -160,12 +166,29 @@ function cleaned(cell: string): string {
   return cell.trim().replace(/^(?:=?"(.*)"|'(.*))$/, '$1$2');
 }
 
-/** An empty row, a total, or a sentence under the table. None of them has a date. */
+/** Refuses a cell that hides rows, which would otherwise be left out without a word. */
+function checkCells(cells: string[], line: number, header: Header): void {
+  const { delimiter } = header;
+  const filled = cells.filter(Boolean);
+  const [first = ''] = filled;
+  const isRowBy = (other: string) => first.split(other).length >= widthOf(header);
+  if (filled.length === 1 && DELIMITERS.some(isRowBy)) {
+    throw refuseRow(line, `is not split into cells by ${quoted(delimiter)}, as the header is.`);
+  }
+  // The parser keeps an opening quotation mark only if the next one did not end the cell.
+  const runaway = filled.find((cell) => cell.startsWith('"') && cell.includes('\n'));
+  if (runaway?.includes(delimiter)) {
+    const start = line - runaway.split('\n').length + 1;
+    throw refuseRow(start, 'has a quotation mark that is not closed.');
+  }
+}
+
+/** An empty row, a total, or a sentence under the table. */
 function isRemark(row: Row, cells: string[]): boolean {
   const [first, ...others] = cells.filter(Boolean);
   if (first === undefined) return true;
   if (others.length === 0 && /\s/.test(first)) return true;
-  return !/\d/.test(row.date) && TOTAL.test(plainName(first));
+  return TOTAL.test(plainName(/\d/.test(row.date) ? row.provider_id : first));
 }
 
 /**
