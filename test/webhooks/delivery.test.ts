@@ -63,6 +63,18 @@ test('Korean and emoji verify, as the same bytes, on first send, retry and repla
   expect((await shop.read('/events')).data).toEqual([event]);
 });
 
+test("a replay's stored answer is encrypted, since an event can hold a buyer's secret", async () => {
+  const { shop } = await shopWithReceiver(system);
+  const event = await eventOfPayment(shop);
+  const first = await shop.post(`/events/${event.id}/replay`, {}, 'again').expect(200);
+  await shop.post(`/events/${event.id}/replay`, {}, 'again').expect(200, first.body);
+
+  const sql = 'SELECT response FROM idempotency_keys WHERE resource_id = $1';
+  expect(await system.database.query(sql, [event.id])).toEqual([
+    { response: expect.not.stringContaining(event.data.id) },
+  ]);
+});
+
 test('each attempt is a record of its own, and a line in the timeline', async () => {
   const answers = [HANG_UP, [503, `down\0${'x'.repeat(5000)}`], [202, 'thanks']];
   const { shop, receiver } = await shopWithReceiver(system, () => answers.shift());

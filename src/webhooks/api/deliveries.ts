@@ -53,7 +53,9 @@ export class Deliveries {
       writes.push(appendTimeline.of(row));
     }
     const sentTo = { endpoint_ids: endpoints.map(({ id }) => id) };
-    return { resourceId: eventId, body: { ...eventView(event), ...sentTo }, writes, audit: sentTo };
+    const body = { ...eventView(event), ...sentTo };
+    // An event's next action can hold what lets a buyer pay.
+    return { resourceId: eventId, body, secret: true, writes, audit: sentTo };
   }
 
   async recover(caller: Caller, endpointId: string, { since }: Recover): Promise<Outcome> {
