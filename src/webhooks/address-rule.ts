@@ -9,7 +9,11 @@ const GLOBAL_IPV6 = ipaddr.parseCIDR('2000::/3');
 /** Azure serves a machine's own configuration at this address, which looks public. */
 const AZURE_PLATFORM = ipaddr.parseCIDR('168.63.129.16/32');
 
-const LOCALHOST = /(^|\.)localhost\.?$/;
+export const LOCALHOST = /(^|\.)localhost\.?$/;
+export const LOOPBACK = [
+  { address: '127.0.0.1', family: 4 },
+  { address: '::1', family: 6 },
+];
 
 function isIn(address: Address, range: AddressRange): boolean {
   return address.kind() === range[0].kind() && address.match(range);
@@ -40,6 +44,6 @@ export function mayRegister(
   const host = hostname.replace(/^\[|\]$/g, '');
   if (isIP(host)) return mayDial(host, protocol, allowed);
   if (LOCALHOST.test(host))
-    return ['127.0.0.1', '::1'].some((ip) => mayDial(ip, protocol, allowed));
+    return LOOPBACK.some(({ address }) => mayDial(address, protocol, allowed));
   return protocol === 'https:' || allowed.length > 0;
 }

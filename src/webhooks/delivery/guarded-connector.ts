@@ -1,25 +1,10 @@
-import type { LookupAddress } from 'node:dns';
-import { lookup } from 'node:dns/promises';
 import { isIP, type LookupFunction } from 'node:net';
 import { buildConnector } from 'undici';
 import type { AddressRange } from '../../platform/config.js';
 import { mayDial } from '../address-rule.js';
+import { nameResolver } from './name-resolver.js';
 
 export class ForbiddenAddress extends Error {}
-
-export type Resolve = (hostname: string) => Promise<LookupAddress[]>;
-
-const resolving = new Map<string, Promise<LookupAddress[]>>();
-
-/** The system's resolver has few threads, so a name that hangs is given only one of them. */
-const resolveOnce: Resolve = (hostname) => {
-  let addresses = resolving.get(hostname);
-  if (!addresses) {
-    addresses = lookup(hostname, { all: true }).finally(() => resolving.delete(hostname));
-    resolving.set(hostname, addresses);
-  }
-  return addresses;
-};
 
 /**
  * Opens sockets only to addresses that the rule permits. The check is the socket's own resolver, so
@@ -28,7 +13,7 @@ const resolveOnce: Resolve = (hostname) => {
 export function guardedConnector(
   allowed: readonly AddressRange[],
   timeoutMs: number,
-  resolve = resolveOnce,
+  resolve = nameResolver(),
 ): buildConnector.connector {
   const connectorFor = (protocol: string) => {
     const permitted: LookupFunction = (hostname, _options, done) => {
