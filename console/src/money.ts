@@ -2,7 +2,7 @@ import { isoDecimals, toMajorUnits } from '../../src/platform/money';
 
 export type Assets = Record<string, number>;
 
-export function decimalsOf(currency: string, assets: Assets = {}): number | undefined {
+function decimalsOf(currency: string, assets: Assets = {}): number | undefined {
   return Object.hasOwn(assets, currency) ? assets[currency] : isoDecimals(currency);
 }
 

@@ -16,7 +16,7 @@ export function sumOf<Item>(items: Item[], valueOf: (item: Item) => number): num
   return items.reduce((sum, item) => sum + valueOf(item), 0);
 }
 
-export const STATUS_MEANINGS: Record<Status, string> = {
+const STATUS_MEANINGS: Record<Status, string> = {
   held: 'It is waiting for approval. Nothing has been sent.',
   accepted: 'It is stored. Nothing has been sent yet.',
   processing: 'It is on its way. The rail has not given its last word.',

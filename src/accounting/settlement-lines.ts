@@ -27,7 +27,7 @@ export interface Line {
 }
 
 /** What is known of a settlement before its lines are counted. */
-export type Period = Pick<
+type Period = Pick<
   Settlement,
   'connectionId' | 'merchantId' | 'currency' | 'since' | 'until' | 'priorPosition' | 'scanAfter'
 >;

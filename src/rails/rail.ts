@@ -45,6 +45,9 @@ export interface Transfer extends Order {
  */
 export type Purpose = 'execute' | 'abandon' | 'presumed';
 
+/** The `repeatableUntil` of a protection that never lapses. Plans are JSON, which has no infinity. */
+export const FOR_EVER = Number.MAX_SAFE_INTEGER;
+
 /** What is stored before an attempt is sent, and how its fate can be learned. Times are epoch ms. */
 export interface AttemptPlan {
   /** When its call will have been answered or given up. */
@@ -96,6 +99,14 @@ export interface Attempt {
   signedBytes: string | null;
   /** When it was proved to have had no effect. Until then it is live. */
   voidedAt: Date | null;
+}
+
+/** The attempts, of any purpose or of one, that are not proved to have had no effect. */
+export function liveAttempts(
+  { attempts }: { attempts: readonly Attempt[] },
+  purpose?: Purpose,
+): Attempt[] {
+  return attempts.filter((each) => !each.voidedAt && (!purpose || each.purpose === purpose));
 }
 
 /** What a connection's settings imply. */

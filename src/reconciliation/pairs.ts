@@ -27,7 +27,7 @@ const RECORDS = `
     WHERE operation_id = wanted.id AND reconciliation_id = $2 ORDER BY at, copy
   ) r`;
 
-export interface PairBatch {
+interface PairBatch {
   pairs: Pair[];
   /** Undefined after the last batch. */
   cursor: string | undefined;

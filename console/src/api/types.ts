@@ -182,7 +182,7 @@ export interface Adjustment extends Books {
   created_at: string;
 }
 
-export interface Sums {
+interface Sums {
   gross: string;
   fee: string;
   net: string;

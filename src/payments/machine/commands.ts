@@ -1,6 +1,7 @@
 // What merchants and operators can ask of an operation. Each gives a decision, or says why not.
 
 import type { Observation } from '../../rails/observation.js';
+import { liveAttempts } from '../../rails/rail.js';
 import type { Operation } from '../operation.entity.js';
 import { both, decide, ended, giveUp, type Decision, type Verdict } from './decision.js';
 import { observe } from './state-machine.js';
@@ -8,7 +9,6 @@ import { isSighting, seenOf } from './sighting.js';
 import {
   canAbandon,
   holdsSequence,
-  liveAttempts,
   mayHaveEffect,
   type Context,
   type Seen,

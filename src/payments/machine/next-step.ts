@@ -1,9 +1,8 @@
-import type { Attempt, Purpose } from '../../rails/rail.js';
+import { liveAttempts, type Attempt, type Purpose } from '../../rails/rail.js';
 import { decide, ended, giveUp, type Decision } from './decision.js';
 import {
   canAbandon,
   holdsSequence,
-  liveAttempts,
   mayHaveEffect,
   type Context,
   type Ending,

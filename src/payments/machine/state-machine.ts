@@ -12,7 +12,7 @@ import type {
   Sighting,
   Unknowable,
 } from '../../rails/observation.js';
-import type { Attempt } from '../../rails/rail.js';
+import { liveAttempts, type Attempt } from '../../rails/rail.js';
 import { aftermath } from './aftermath.js';
 import { both, decide, ended, giveUp, type Decision, type Verdict } from './decision.js';
 import { DEADLINE_PASSED, mayAbandon, mayRepeat } from './next-step.js';
@@ -26,14 +26,7 @@ import {
   sendLater,
 } from './pacing.js';
 import { factsOf, isSighting, mismatchOf, seenOf } from './sighting.js';
-import {
-  canAbandon,
-  liveAttempts,
-  type Concern,
-  type Context,
-  type Ending,
-  type State,
-} from './state.js';
+import { canAbandon, type Concern, type Context, type Ending, type State } from './state.js';
 import { isFinal } from './statuses.js';
 
 /** Where an observation came from: the answer to an attempt, a look-up, or preparing an attempt. */

@@ -1,7 +1,7 @@
 import type { CaseKind } from '../../cases/case-kinds.js';
 import type { Failure } from '../../rails/failure.js';
 import type { Sighting } from '../../rails/observation.js';
-import type { Attempt, RailProfile } from '../../rails/rail.js';
+import { liveAttempts, type Attempt, type RailProfile } from '../../rails/rail.js';
 import type { Operation } from '../operation.entity.js';
 
 export interface State {
@@ -58,11 +58,6 @@ export interface Progress {
   lookAt?: number;
   /** When the rail was last heard from. */
   heardAt?: number;
-}
-
-/** The attempts that are not proved to have had no effect. */
-export function liveAttempts({ attempts }: State): Attempt[] {
-  return attempts.filter(({ voidedAt }) => voidedAt === null);
 }
 
 /** False only when it is certain that the amount has not moved, and that nothing sent can move it. */

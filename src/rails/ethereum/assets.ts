@@ -15,7 +15,7 @@ const TRANSFER_EVENT = toEventSelector('Transfer(address,address,uint256)');
 /** `0x` and 32 bytes. */
 const WORD_LENGTH = 66;
 
-export interface Payout extends Money {
+interface Payout extends Money {
   recipient: Address;
 }
 

@@ -1,16 +1,21 @@
 import { formatEther, keccak256 } from 'viem/utils';
+import { blocked } from '../chain/blocked.js';
 import type { ConnectionFault, Refused } from '../observation.js';
 import { noAnswer } from '../provider-call.js';
-import type { AttemptPlan, Prepared, Purpose, Transfer, Unsigned } from '../rail.js';
+import {
+  FOR_EVER,
+  type AttemptPlan,
+  type Prepared,
+  type Purpose,
+  type Transfer,
+  type Unsigned,
+} from '../rail.js';
 import { isRevert, payoutOf, type Assets } from './assets.js';
 import type { ChainView, ChainWatcher } from './chain-view.js';
 import { CALL_TIMEOUT_MS, type EthereumNode } from './ethereum-node.js';
 import { ETH, type EthereumSettings } from './ethereum-settings.js';
 import { gasLimit, marketPrice, priceCap, replacementPrice } from './fees.js';
 import { costOf, latestSigned, repricing, type Draft, type Signed } from './signed.js';
-
-/** A nonce never stops protecting against a repeat. Plans are JSON, which has no infinity. */
-const FOR_EVER = Number.MAX_SAFE_INTEGER;
 
 const WOULD_REVERT: Refused = {
   kind: 'refused',
@@ -43,7 +48,7 @@ export class Preparer {
         ? await this.again(last, view)
         : await this.callOff(last, view);
     } catch (error) {
-      return waitFor({ detail: `The node cannot be used. ${noAnswer(error).reason}` });
+      return blocked({ detail: `The node cannot be used. ${noAnswer(error).reason}` });
     }
   }
 
@@ -58,7 +63,7 @@ export class Preparer {
       view.balance(currency),
     ]);
     if (balance === undefined) {
-      return waitFor({ detail: `The address set for ${currency} is not a token on this chain.` });
+      return blocked({ detail: `The address set for ${currency} is not a token on this chain.` });
     }
     if (balance < amount) return this.lacks(currency);
 
@@ -77,7 +82,7 @@ export class Preparer {
 
     const sign = async (next: number, reserved: ReadonlyMap<string, bigint>) => {
       if (next > 0 && nonceOnChain > Math.max(next, this.settings.resumeNonce)) {
-        return waitFor(usedElsewhere(nonceOnChain));
+        return blocked(usedElsewhere(nonceOnChain));
       }
       const draft = { ...call, ...price, gas, nonce: Math.max(next, nonceOnChain) };
       for (const [code, needed] of this.reservesOf(draft)) {
@@ -144,10 +149,11 @@ export class Preparer {
   private lacks(currency: string): Refused {
     const { address } = this.settings.signer;
     const detail = `The wallet ${address} has too little ${currency} for a payout, counting fees and what is in flight.`;
-    return { ...waitFor({ detail }), failure: { code: 'insufficient_funds', detail } };
+    return blocked({ detail }, 'insufficient_funds');
   }
 }
 
+/** A nonce never stops protecting against a repeat. */
 function planFor(sequence: number): AttemptPlan {
   return { answerBy: Date.now() + CALL_TIMEOUT_MS, repeatableUntil: FOR_EVER, sequence };
 }
@@ -159,11 +165,6 @@ function planFor(sequence: number): AttemptPlan {
 function presumed(last: Signed | undefined): Prepared {
   const now = Date.now();
   return { kind: 'prepared', plan: last ? planFor(last.nonce) : { answerBy: now, quietAt: now } };
-}
-
-function waitFor(fault: ConnectionFault): Refused {
-  const failure = { code: 'provider_unavailable', detail: fault.detail } as const;
-  return { kind: 'refused', retryable: true, failure, fault };
 }
 
 export function overMaxFee(maxFee: bigint): string {

@@ -5,7 +5,7 @@
 import type Stripe from 'stripe';
 import type { Observation } from '../observation.js';
 import { RailError } from '../provider-call.js';
-import type { Attempt, Transfer } from '../rail.js';
+import { liveAttempts, type Attempt, type Transfer } from '../rail.js';
 import { toStripeAmount } from './amounts.js';
 import { isSavedError, troubleOf, unavailable } from './errors.js';
 import { chargeOf, ID_FIELD, idOf, operationIdOf, readIntent } from './readings.js';
@@ -94,12 +94,11 @@ export async function lookUpCharge(api: StripeApi, transfer: Transfer): Promise<
   }
 
   const { evidence } = shown;
-  const live = transfer.attempts.filter(({ voidedAt }) => voidedAt === null);
   const cancelable = intent.status.startsWith('requires_');
-  if (cancelable && live.some(({ purpose }) => purpose === 'abandon')) {
+  if (cancelable && liveAttempts(transfer, 'abandon').length > 0) {
     return { kind: 'repeatable', evidence };
   }
-  if (shown.kind === 'repeatable' && hasTriedEnough(live)) {
+  if (shown.kind === 'repeatable' && hasTriedEnough(transfer)) {
     return {
       kind: 'declining',
       failure: unavailable('Stripe took none of its confirms.'),
@@ -110,8 +109,8 @@ export async function lookUpCharge(api: StripeApi, transfer: Transfer): Promise<
 }
 
 /** Nobody expects to be charged days after a checkout that seemed to fail. */
-function hasTriedEnough(live: Attempt[]): boolean {
-  const confirms = live.filter(({ purpose }) => purpose === 'execute');
+function hasTriedEnough(transfer: Transfer): boolean {
+  const confirms = liveAttempts(transfer, 'execute');
   const isStale = ({ startedAt }: Attempt) => Date.now() > startedAt.getTime() + KEY_LIFETIME_MS;
   return confirms.length >= CONFIRM_BUDGET || confirms.some(isStale);
 }

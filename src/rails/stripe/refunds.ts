@@ -4,7 +4,7 @@
 import type Stripe from 'stripe';
 import type { Observation } from '../observation.js';
 import { RailError } from '../provider-call.js';
-import type { Transfer } from '../rail.js';
+import { liveAttempts, type Transfer } from '../rail.js';
 import { toStripeAmount } from './amounts.js';
 import { asUndoing, ID_FIELD, operationIdOf, readRefund } from './readings.js';
 import type { StripeApi } from './stripe-api.js';
@@ -69,8 +69,8 @@ export function refundsOf(api: StripeApi, intentId: string): AsyncGenerator<Stri
 }
 
 /** Absence from the list proves nothing: a call may be on its way, or Stripe may yet finish it. */
-function absence({ attempts }: Transfer): Observation {
-  const live = attempts.filter(({ voidedAt }) => voidedAt === null);
+function absence(transfer: Transfer): Observation {
+  const live = liveAttempts(transfer);
   if (live.some(({ plan }) => Date.now() >= (plan.repeatableUntil ?? 0))) {
     return { kind: 'unknowable', reason: 'Stripe lists no such refund, and its key has lapsed.' };
   }

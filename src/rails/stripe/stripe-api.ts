@@ -14,7 +14,7 @@ const ENDPOINT_SHARE = 0.25;
 const HOLD_AFTER_429_MS = 1_000;
 
 /** Calls that Stripe limits together. */
-export type Endpoint =
+type Endpoint =
   | `intents.${'create' | 'confirm' | 'cancel' | 'read' | 'list'}`
   | `refunds.${'create' | 'read' | 'list'}`
   | 'disputes.list';

@@ -2,18 +2,19 @@ import { Problem } from '../../platform/http/problem.js';
 import { parse } from '../../platform/input/parse.js';
 import type { Observation, Refused } from '../observation.js';
 import { credentialOf, RailError } from '../provider-call.js';
-import type {
-  Attempt,
-  AttemptPlan,
-  Notice,
-  OpenRail,
-  Order,
-  Period,
-  Prepared,
-  Purpose,
-  Rail,
-  RailProfile,
-  Transfer,
+import {
+  FOR_EVER,
+  type Attempt,
+  type AttemptPlan,
+  type Notice,
+  type OpenRail,
+  type Order,
+  type Period,
+  type Prepared,
+  type Purpose,
+  type Rail,
+  type RailProfile,
+  type Transfer,
 } from '../rail.js';
 import { toStripeAmount } from './amounts.js';
 import { listBook } from './book.js';
@@ -151,8 +152,7 @@ class StripeRail implements Rail {
     const answerBy = now + this.timeoutMs;
     // A forgotten attempt can have used the key at any time since the refund was accepted.
     const keyUsedAt = purpose === 'presumed' ? createdAt.getTime() : now;
-    const repeatableUntil =
-      kind === 'refund' ? keyUsedAt + KEY_LIFETIME_MS : Number.MAX_SAFE_INTEGER;
+    const repeatableUntil = kind === 'refund' ? keyUsedAt + KEY_LIFETIME_MS : FOR_EVER;
     return { answerBy, repeatableUntil, quietAt: answerBy + QUIET_MS };
   }
 

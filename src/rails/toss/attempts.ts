@@ -1,13 +1,9 @@
 import type { Evidence } from '../observation.js';
-import type { Attempt, AttemptPlan, Purpose, Transfer } from '../rail.js';
+import { liveAttempts, type AttemptPlan, type Transfer } from '../rail.js';
 import type { TossApi } from './toss-api.js';
 
 /** Toss sets no expiry on a request. One that has not landed this long after its time-out is lost. */
 const QUIET_MS = 10 * 60_000;
-
-export function liveAttempts({ attempts }: Transfer, purpose?: Purpose): Attempt[] {
-  return attempts.filter((each) => !each.voidedAt && (!purpose || each.purpose === purpose));
-}
 
 /** A key that Toss has not seen. It replays even an error, so a used key would get no further. */
 export function freshKey({ id, attempts }: Transfer): string {

@@ -1,7 +1,7 @@
 import type { Refused } from '../observation.js';
-import type { Attempt, Prepared, Purpose, Transfer } from '../rail.js';
+import { liveAttempts, type Attempt, type Prepared, type Purpose, type Transfer } from '../rail.js';
 import { toTossAmount } from './amounts.js';
-import { freshKey, keyHasChanged, liveAttempts, planAttempt } from './attempts.js';
+import { freshKey, keyHasChanged, planAttempt } from './attempts.js';
 import { chargeShown, failureOf } from './charge-reading.js';
 import {
   aboutKnownPayment,

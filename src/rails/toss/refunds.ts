@@ -1,7 +1,7 @@
 import type { Completed, Observation, Refused, Sighting } from '../observation.js';
-import type { Attempt, Prepared, Purpose, Transfer } from '../rail.js';
+import { liveAttempts, type Attempt, type Prepared, type Purpose, type Transfer } from '../rail.js';
 import { toTossAmount } from './amounts.js';
-import { freshKey, keyHasChanged, liveAttempts, planAttempt } from './attempts.js';
+import { freshKey, keyHasChanged, planAttempt } from './attempts.js';
 import { aboutKnownPayment, cancelFailure, judge, never, notNow, unclear } from './errors.js';
 import { optionsOf, sourceOf } from './inputs.js';
 import { cancelReason, wasPaid, type Cancel, type Payment } from './payment-reading.js';

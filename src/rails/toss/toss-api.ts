@@ -38,7 +38,7 @@ export interface Trouble {
   evidence?: Evidence;
 }
 
-export type Reply = { payment: Payment; evidence: Evidence } | Trouble;
+type Reply = { payment: Payment; evidence: Evidence } | Trouble;
 
 /** Calls to one Toss account. */
 export class TossApi {

@@ -7,7 +7,7 @@ import { SUCCESS, type Validated } from './transactions.js';
 const KEEP_MS = 600_000;
 
 /** What is known of the signer's transactions in some ledgers. */
-export interface Findings {
+interface Findings {
   /** The first ledgers among them that could not be searched. */
   gap?: Range;
   madeFor(operationId: string): Validated | undefined;

@@ -2,7 +2,7 @@
 // decides nothing.
 
 import type { Observation } from '../observation.js';
-import type { Attempt, Transfer } from '../rail.js';
+import { liveAttempts, type Attempt, type Transfer } from '../rail.js';
 import type { History } from './history.js';
 import { gapsIn, type Range } from './ledger-ranges.js';
 import { lowestFee, type View } from './ledger-view.js';
@@ -12,7 +12,7 @@ import { sightingOf, type Validated } from './transactions.js';
 /** Ledgers' close times are rounded, and our own clock may be wrong. */
 const CLOCK_SKEW_MS = 600_000;
 
-export interface Lookout {
+interface Lookout {
   view: View;
   history: History;
   pollMs: number;
@@ -27,7 +27,7 @@ export async function outcomeOf(transfer: Transfer, lookout: Lookout): Promise<O
     return { kind: 'unclear', reason: "The ledger does not have the signer's account." };
   return account.sequence > sequence
     ? used(transfer, sequence, lookout)
-    : unused(transfer.attempts, sequence, lookout);
+    : unused(transfer, sequence, lookout);
 }
 
 /** Its Sequence is used, so nothing more can land. What remains is to find what used it. */
@@ -50,10 +50,10 @@ async function used(
 }
 
 /** No validated ledger has it yet. It is on its way, waiting for its turn, lost or expired. */
-function unused(attempts: readonly Attempt[], sequence: number, lookout: Lookout): Observation {
+function unused(transfer: Transfer, sequence: number, lookout: Lookout): Observation {
   const { view, maxFee } = lookout;
   const evidence = { sequence, validated_ledger: view.index };
-  const live = attempts.filter(({ voidedAt }) => voidedAt === null);
+  const live = liveAttempts(transfer);
   const sent = live.filter(({ purpose }) => purpose !== 'presumed');
   if (!isDue(sent, sequence, lookout)) return { kind: 'pending', tentative: true, evidence };
   if (view.index <= lifetimeOf(live).last) return { kind: 'repeatable', evidence };

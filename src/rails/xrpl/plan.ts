@@ -1,4 +1,4 @@
-import type { Attempt, AttemptPlan } from '../rail.js';
+import { FOR_EVER, type Attempt, type AttemptPlan } from '../rail.js';
 import { CALL_TIMEOUT_MS } from './ledger-server.js';
 import type { View } from './ledger-view.js';
 
@@ -7,11 +7,9 @@ export const LIFETIME_LEDGERS = 20;
 /** A forgotten attempt may have been signed against a server that was ahead of this one. */
 const PRESUMED_LIFETIME_LEDGERS = 2 * LIFETIME_LEDGERS;
 const SLOW_LEDGER_MS = 5_000;
-/** One Sequence is used once, however often and however late it is sent. */
-const FOR_EVER = Number.MAX_SAFE_INTEGER;
 
 /** What an attempt on this rail stores. `expiry` is its `LastLedgerSequence`. */
-export type Plan = AttemptPlan & {
+type Plan = AttemptPlan & {
   expiry: number;
   notes: {
     network_id: number;
@@ -32,6 +30,7 @@ export function sequenceOf(attempts: readonly Attempt[]): number | undefined {
   return attempts.find(({ plan }) => plan.sequence !== undefined)?.plan.sequence;
 }
 
+/** One Sequence is used once, however often and however late it is sent. */
 export function signedPlan(view: View, sequence: number, fee: bigint, expiry: number): Plan {
   return {
     answerBy: Date.now() + CALL_TIMEOUT_MS,

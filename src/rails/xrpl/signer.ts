@@ -1,5 +1,5 @@
 import type { Wallet } from 'xrpl';
-import type { Failure } from '../failure.js';
+import { blocked } from '../chain/blocked.js';
 import type { ConnectionFault, Refused } from '../observation.js';
 import type { Prepared, Purpose, Transfer } from '../rail.js';
 import type { Destination } from './address.js';
@@ -102,14 +102,6 @@ export class Signer {
   private capped(fee: bigint): bigint {
     return fee < this.maxFee ? fee : this.maxFee;
   }
-}
-
-/** The payout waits, for as long as its deadline allows, until the fault is mended. */
-export function blocked(
-  fault: ConnectionFault,
-  code: Failure['code'] = 'provider_unavailable',
-): Refused {
-  return { kind: 'refused', retryable: true, failure: { code, detail: fault.detail }, fault };
 }
 
 /** It offered `max_fee` and expired all the same, so it waits for the load to fall. */

@@ -29,7 +29,6 @@ const DECLINES: Record<string, [FailureCode, string] | undefined> = {
 /** A transaction in a validated ledger. */
 export interface Validated {
   hash: string;
-  account: string;
   type: string;
   sequence: number;
   /** How many further Sequences it turned into tickets. */
@@ -87,7 +86,6 @@ export function readValidated(entry: Record<string, unknown>): Validated {
   const result = text(meta.TransactionResult);
   return {
     hash: text(entry.hash),
-    account: text(fields.Account),
     type,
     sequence: integer(fields.Sequence),
     tickets: result === SUCCESS ? integer(fields.TicketCount ?? 0) : 0,

@@ -1,6 +1,7 @@
 import { Wallet } from 'xrpl';
 import { parse } from '../../platform/input/parse.js';
 import type { Money } from '../../platform/money.js';
+import { blocked } from '../chain/blocked.js';
 import { AccessDenied } from '../chain/json-rpc.js';
 import { SharedLook } from '../chain/shared-look.js';
 import type { ConnectionFault, Observation, Refused } from '../observation.js';
@@ -25,7 +26,7 @@ import { LedgerServer } from './ledger-server.js';
 import { cannotSign, goingFee, look, outOfStep, wrongNetwork, type View } from './ledger-view.js';
 import { outcomeOf } from './outcome.js';
 import { planOf, presumedPlan, sequenceOf } from './plan.js';
-import { blocked, objectionOf, Signer } from './signer.js';
+import { objectionOf, Signer } from './signer.js';
 import { XRP } from './transactions.js';
 
 /** A thousand times the usual fee: 0.01 XRP. */

@@ -16,7 +16,7 @@ const COMPACT = /^(\d{4})(\d\d)(\d\d)(?:\d{6})?$/;
 const PARTS = /^(\d{1,4}|[a-z]+)[-/.\s년年]+(\d{1,2}|[a-z]+)[-/.,\s월月]+(\d{1,4})[.일日]?$/;
 
 /** The day in a time zone of an RFC 3339 time, or undefined for any other text. */
-export type DayAt = (time: string) => string | undefined;
+type DayAt = (time: string) => string | undefined;
 
 /** It remembers its answers, since many rows share a minute. */
 export function dayAtIn(timeZone: string): DayAt {

@@ -29,7 +29,7 @@ const USUAL_TYPES: Record<Meaning, string> = {
   ignore: '',
 };
 
-export interface Statement {
+interface Statement {
   records: Theirs[];
   /** From the start of its first day to the end of its last. */
   period: Period;

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 
-export const CARD = '카드';
+const CARD = '카드';
 export const VIRTUAL_ACCOUNT = '가상계좌';
 const DAY_MS = 86_400_000;
 const FEE_RATE = 0.033;
