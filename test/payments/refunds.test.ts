@@ -1,4 +1,5 @@
-import { times } from '../support/eventually.js';
+import { connect } from '../support/database.js';
+import { eventually, times } from '../support/eventually.js';
 import { HANG_UP } from '../support/http-server.js';
 import { useSystem } from '../support/system.js';
 
@@ -57,6 +58,25 @@ test('of twenty refunds of 60 racing on a charge of 100, over two processes, one
     'accepted',
     ...Array(19).fill('refund_exceeds_payment'),
   ]);
+});
+
+test('a refund that races with a reversal of its charge is not accepted', async () => {
+  const shop = await system.shop();
+  const payment = await shop.paid();
+  const reverser = await connect(system.database.url);
+  await reverser.query('BEGIN');
+  await reverser.query('UPDATE operations SET reversed_amount = 500 WHERE id = $1', [payment.id]);
+
+  // It has read the charge as whole by the time that it waits for the row.
+  let answered = false;
+  const answer = refund(shop, payment, { amount: 600 }).then(() => (answered = true));
+  const waiting = `SELECT FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))`;
+  await eventually(async () =>
+    expect(answered || (await reverser.query(waiting)).rowCount > 0).toBe(true),
+  );
+  await reverser.query('COMMIT').finally(() => reverser.end());
+  await answer;
+  expect((await shop.read(`/payments/${payment.id}/refunds`)).data).toEqual([]);
 });
 
 test('racing refunds that fit are all accepted', async () => {

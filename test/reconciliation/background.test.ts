@@ -73,3 +73,22 @@ test("each day of a connection's time zone is reconciled once, by several worker
   );
   expect(data.filter(({ to }) => new Date(to) > new Date())).toEqual([]);
 });
+
+test('a worker that is late to start a day cannot start it again', async () => {
+  const { connection } = await shopWithoutBalance(system);
+  const sql = `UPDATE connections SET created_at = now() - interval '26 hours' WHERE id = $1`;
+  await system.database.query(sql, [connection.id]);
+  const { id } = await eventually(async () => {
+    const { data } = await system.admin.read('/admin/reconciliations', {
+      connection_id: connection.id,
+    });
+    expect(data).not.toEqual([]);
+    return data[0];
+  });
+  const again = system.database.query(
+    `INSERT INTO reconciliations SELECT copy.* FROM reconciliations r,
+       jsonb_populate_record(r, '{"id": "rec_again"}') copy WHERE r.id = $1`,
+    [id],
+  );
+  await expect(again).rejects.toMatchObject({ constraint: 'one_run_a_day' });
+});

@@ -6,6 +6,12 @@ import { calls, newTreasury, rpcAnswer } from './treasury.js';
 const system = useSystem();
 
 describe('finality', () => {
+  const ANOTHER_BLOCK = `0x${'ab'.repeat(32)}`;
+  const withResult = (fields) => async (forward) => {
+    const { result } = JSON.parse((await forward())[1]);
+    return rpcAnswer({ result: { ...result, ...fields } })();
+  };
+
   test.concurrent(
     'a payout is confirmed in a block, and completed only in a final one',
     async () => {
@@ -49,10 +55,7 @@ describe('finality', () => {
 
   test.concurrent('a receipt from a block that is not on the chain completes nothing', async () => {
     const shop = await newTreasury(system);
-    const fromAnotherBranch = async (forward) => {
-      const { result } = JSON.parse((await forward())[1]);
-      return rpcAnswer({ result: { ...result, blockHash: `0x${'ab'.repeat(32)}` } })();
-    };
+    const fromAnotherBranch = withResult({ blockHash: ANOTHER_BLOCK });
     shop.proxy.trap(calls('eth_getTransactionReceipt'), fromAnotherBranch, Infinity);
     const payout = await shop.payOut();
     await shop.chain.pooled();
@@ -61,6 +64,22 @@ describe('finality', () => {
 
     shop.proxy.traps = [];
     await shop.reaches(payout, 'completed');
+  });
+
+  test.concurrent('a receipt that was kept is held against the final chain again', async () => {
+    const shop = await newTreasury(system);
+    const payout = await shop.payOut();
+    await shop.chain.pooled();
+    await shop.chain.mine(2);
+    const { details } = await shop.reaches(payout, 'confirmed');
+    await shop.looksAgain();
+
+    const asksForItsBlock = (request) =>
+      calls('eth_getBlockByNumber')(request) &&
+      Number(JSON.parse(request.text).params[0]) === details.block_number;
+    shop.proxy.trap(asksForItsBlock, withResult({ hash: ANOTHER_BLOCK }), Infinity);
+    await shop.chain.finalize();
+    await shop.reaches(payout, 'unknown');
   });
 
   test.concurrent(

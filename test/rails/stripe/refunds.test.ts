@@ -1,6 +1,7 @@
 import { eventually, signal, times } from '../../support/eventually.js';
 import { loseAnswer, loseRequest } from '../../support/fault-proxy.js';
 import { useSystem } from '../../support/system.js';
+import { ageAttempts } from '../aging.js';
 import { stripeShop } from './shop.js';
 import { call, rateLimited } from './simulator.js';
 
@@ -10,16 +11,6 @@ async function paidShop(settings = {}) {
   const shop = await stripeShop(system, settings);
   const payment = await shop.charged();
   return { shop, stripe: shop.stripe, payment, intent: shop.stripe.intentOf(payment) };
-}
-
-/** Moves the times in an operation's attempts a day into the past. */
-function ageAttempts({ id }) {
-  const earlier = (name) => `'${name}', (plan->>'${name}')::bigint - 86400000`;
-  return system.database.query(
-    `UPDATE attempts SET plan = plan::jsonb || jsonb_build_object(
-       ${earlier('repeatableUntil')}, ${earlier('quietAt')}) WHERE operation_id = $1`,
-    [id],
-  );
 }
 
 function shows(shop, operation, fields) {
@@ -78,6 +69,15 @@ describe('a refund', () => {
     expect(stripe.effects(refund)).toBe(1);
   });
 
+  test.concurrent("is not completed by an answer that is another's", async () => {
+    const { shop, stripe, payment, intent } = await paidShop();
+    const metadata = { payonce_id: `ref_${'0'.repeat(32)}` };
+    const other = stripe.refund({ payment_intent: intent.id, amount: 300, metadata });
+    shop.proxy.trap(call('refund'), () => [200, other]);
+    const refund = await shop.reaches(await shop.refund(payment, '300'), 'completed');
+    expect(refund.provider_id).not.toBe(other.id);
+  });
+
   test.concurrent('waits out any run of 429s', async () => {
     const { shop, payment } = await paidShop();
     shop.proxy.trap(call('refund'), rateLimited, 7);
@@ -130,7 +130,7 @@ describe('a refund', () => {
     const caught = shop.proxy.trap(call('refund'), () => aged.fired.then(loseRequest));
     const refund = await shop.refund(payment, '300');
     await caught;
-    await ageAttempts(refund);
+    await ageAttempts(system, refund, 1);
     aged.fire();
 
     expect((await shop.caseOpens('outcome_unknown')).summary).toMatch(/key has lapsed/);

@@ -1,6 +1,7 @@
 import { eventually, signal, times } from '../../support/eventually.js';
 import { loseAnswer, loseRequest } from '../../support/fault-proxy.js';
 import { useSystem } from '../../support/system.js';
+import { ageAttempts } from '../aging.js';
 import { error } from './account.js';
 import { isCancel, tossShop } from './shop.js';
 
@@ -129,6 +130,26 @@ describe('after a 500', () => {
     expect(await shop.current(refund)).toMatchObject({ status: 'unknown' });
     expect(shop.toss.cancels.map(({ key }) => key)).toEqual(Array(8).fill(refund.id));
   });
+});
+
+test.concurrent('a repeat expects the balance that the first attempt did', async () => {
+  const { shop, payment, inDashboard, moved } = await sold();
+  shop.proxy.trap(isCancel, () => inDashboard(1000) && loseRequest());
+  await shop.failure(await shop.refund(payment, '5000'));
+  expect(shop.toss.cancels).toMatchObject([{ refundableAmount: 15000 }]);
+  expect(moved()).toEqual([-1000]);
+});
+
+test.concurrent('a cancel in doubt is not repeated once its key may have lapsed', async () => {
+  const { shop, payment } = await sold();
+  const aged = signal();
+  const caught = shop.proxy.trap(isCancel, () => aged.fired.then(loseRequest));
+  const refund = await shop.refund(payment, '5000');
+  await caught;
+  await ageAttempts(system, refund, 15);
+  aged.fire();
+  await shop.caseOpens('outcome_unknown');
+  expect(shop.toss.cancels).toEqual([]);
 });
 
 test.concurrent('a cancel in doubt is not repeated under a new secret key', async () => {

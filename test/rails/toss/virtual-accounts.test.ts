@@ -143,3 +143,11 @@ test.concurrent('a bounce that could be any of several refunds is a case', async
   expect((await shop.caseOpens('discrepancy')).summary).toContain('does not say which');
   expect(await shop.balance()).toBe('7000');
 });
+
+test.concurrent('a refund of a deposit that was withdrawn is not sent', async () => {
+  const { shop, order, payment } = await deposited();
+  shop.account.withdrawDeposit(order);
+  const refund = await shop.refund(payment, '15000', { options: { refund_account } });
+  expect(await shop.failure(refund)).toMatchObject({ code: 'not_refundable' });
+  expect(shop.toss.cancels).toEqual([]);
+});

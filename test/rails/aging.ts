@@ -1,0 +1,9 @@
+/** Moves the times in an operation's attempts some days into the past. */
+export function ageAttempts(system, { id }, days) {
+  const earlier = (name) => `'${name}', (plan->>'${name}')::bigint - ${days * 86_400_000}`;
+  return system.database.query(
+    `UPDATE attempts SET plan = plan::jsonb || jsonb_build_object(
+       ${earlier('repeatableUntil')}, ${earlier('quietAt')}) WHERE operation_id = $1`,
+    [id],
+  );
+}
