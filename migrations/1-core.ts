@@ -164,6 +164,44 @@ export class Core extends SqlMigration {
       PRIMARY KEY (connection_id, merchant_id, currency, minute)
     );
 
+    -- The payouts of the 24 hours before a time that are not failed or canceled. Only the minute in
+    -- which that day began is read from the operations, and only if it had payouts.
+    CREATE FUNCTION daily_payouts(connection text, merchant text, code text, at timestamptz)
+    RETURNS numeric LANGUAGE plpgsql STABLE AS $$
+    DECLARE
+      since timestamptz := at - interval '24 hours';
+      edge timestamptz := date_trunc('minute', since);
+      since_ms bigint := extract(epoch FROM since) * 1000;
+      edge_ms bigint := extract(epoch FROM edge) * 1000;
+      total numeric;
+      at_edge numeric;
+    BEGIN
+      SELECT coalesce(sum(amount) FILTER (WHERE minute > edge), 0),
+             coalesce(sum(amount) FILTER (WHERE minute = edge), 0)
+      INTO total, at_edge FROM payout_totals
+      WHERE connection_id = connection AND merchant_id = merchant AND currency = code AND minute >= edge;
+      IF at_edge = 0 THEN RETURN total; END IF;
+      RETURN total + (
+        SELECT coalesce(sum(coalesce(settled_amount, amount)), 0) FROM operations
+        WHERE merchant_id = merchant AND id >= 'pay_' || lpad(to_hex(since_ms), 12, '0')
+          AND id < 'pay_' || lpad(to_hex(edge_ms + 60000), 12, '0')
+          AND connection_id = connection AND currency = code AND kind = 'payout'
+          AND status NOT IN ('failed', 'canceled'));
+    END $$;
+
+    -- The lock holds off other payouts until the commit. Being volatile, this reads what was committed
+    -- while it waited, which the statement that calls it cannot see.
+    CREATE FUNCTION require_daily_payouts(connection text, merchant text, code text, at timestamptz,
+                                          at_most numeric)
+    RETURNS boolean LANGUAGE plpgsql VOLATILE AS $$
+    BEGIN
+      PERFORM pg_advisory_xact_lock(hashtextextended('payouts ' || connection || ' ' || code, 0));
+      IF (SELECT daily_payouts(connection, merchant, code, at)) > at_most THEN
+        RAISE check_violation USING CONSTRAINT = 'daily_total';
+      END IF;
+      RETURN true;
+    END $$;
+
     CREATE TABLE attempts (
       operation_id text COLLATE "C" NOT NULL,
       merchant_id text COLLATE "C" NOT NULL,

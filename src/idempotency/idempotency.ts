@@ -106,9 +106,7 @@ export class Idempotency {
       admitted =
         typeof plan === 'function'
           ? await this.committer.commitAfter(
-              async (manager) => changeFor(await plan(manager)),
-              plan.lock,
-            )
+              async (manager) => changeFor(await plan(manager)))
           : await this.committer.commit(changeFor(plan), 'requests');
     } catch (error) {
       if (!(error instanceof Violation) || !made.outcome?.explain) throw error;

@@ -25,10 +25,7 @@ export interface Outcome {
  * For a route that must lock, or use entities: it runs inside the transaction that claims the key.
  * It may use no other connection, and make no network call.
  */
-export type TransactionalOutcome = ((manager: EntityManager) => Promise<Outcome>) & {
-  /** Names a busy lock that it takes. See `Committer.commitAfter`. */
-  lock?: string;
-};
+type TransactionalOutcome = (manager: EntityManager) => Promise<Outcome>;
 
 /** What a route returns. It stores nothing itself, and may be run more than once for a request. */
 export type Plan = Outcome | TransactionalOutcome;

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { In, Not } from 'typeorm';
 import { Connections, type OpenConnection } from '../../connections/connections.js';
 import { decimalsOf, requireCurrency } from '../../connections/limits.js';
-import type { Outcome, Plan, TransactionalOutcome } from '../../idempotency/idempotent-route.js';
+import type { Outcome } from '../../idempotency/idempotent-route.js';
 import { Database } from '../../platform/database/database.js';
 import type { Call } from '../../platform/http/caller.js';
 import { Problem } from '../../platform/http/problem.js';
@@ -13,7 +13,7 @@ import { newOperation } from '../new-operation.js';
 import { viewFor } from '../operation-view.js';
 import { Operation, refundableAmount } from '../operation.entity.js';
 import { OperationStore } from '../store/operation-store.js';
-import { lockDailyTotal } from '../store/payout-totals.js';
+import { paidOutBefore, withinDailyTotal } from '../store/payout-totals.js';
 import { Recorder } from '../store/recorder.js';
 import { refuseCardNumbers } from './card-numbers.js';
 import type { CreatePayment, CreateRefund } from './requests.js';
@@ -28,7 +28,7 @@ export class Acceptance {
     private readonly store: OperationStore,
   ) {}
 
-  async payment(call: Call, request: CreatePayment): Promise<Plan> {
+  async payment(call: Call, request: CreatePayment): Promise<Outcome> {
     const connection = await this.connections.named(call.caller.id, request.connection);
     const order = checked(connection, orderOf(request));
     const { customer, metadata, deadline } = request;
@@ -60,16 +60,7 @@ export class Acceptance {
         `Payouts in ${currency} are off until an admin sets a daily_total.`,
       );
     }
-    const withinTotal: TransactionalOutcome = async (manager) => {
-      const left =
-        BigInt(daily_total) - (await lockDailyTotal(manager, payment, payment.createdAt));
-      if (amount <= left) return outcome;
-      throw overLimit(
-        'daily_total',
-        `Only ${left > 0n ? left : 0n} ${currency} of the daily_total is left.`,
-      );
-    };
-    return Object.assign(withinTotal, { lock: `payouts ${connection.id} ${currency}` });
+    return this.limited(outcome, payment, BigInt(daily_total));
   }
 
   /** `entries` go in the timeline ahead of the acceptance. */
@@ -108,6 +99,18 @@ export class Acceptance {
       });
     }
     return this.outcome(call, connection, refund, entries);
+  }
+
+  private limited(outcome: Outcome, payout: Operation, dailyTotal: bigint): Outcome {
+    const explain = async (constraint: string) => {
+      if (constraint !== 'daily_total') return outcome.explain?.(constraint);
+      const left = dailyTotal - (await paidOutBefore(this.database, payout));
+      if (payout.amount <= left) return;
+      const detail = `Only ${left > 0n ? left : 0n} ${payout.currency} of the daily_total is left.`;
+      throw overLimit('daily_total', detail);
+    };
+    const writes = [...(outcome.writes ?? []), withinDailyTotal(payout, dailyTotal)];
+    return { ...outcome, writes, explain };
   }
 
   private outcome(

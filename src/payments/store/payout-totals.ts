@@ -1,23 +1,21 @@
-import type { EntityManager } from 'typeorm';
-import { WriteKind } from '../../platform/database/write.js';
-import { idFloor } from '../../platform/ids.js';
+import type { Database } from '../../platform/database/database.js';
+import { WriteKind, type Write } from '../../platform/database/write.js';
 import type { Operation } from '../operation.entity.js';
 
-const MINUTE_MS = 60_000;
-const DAY_MS = 24 * 60 * MINUTE_MS;
+type Payout = Pick<Operation, 'connectionId' | 'merchantId' | 'currency' | 'amount' | 'createdAt'>;
 
-type Scope = Pick<Operation, 'connectionId' | 'merchantId' | 'currency'>;
+const PAYOUT_COLUMNS = {
+  connectionId: 'text',
+  merchantId: 'text',
+  currency: 'text',
+  createdAt: 'timestamptz',
+  amount: 'numeric',
+} as const;
 
 /** Payouts are totalled by the minute, so that a day's sum costs the same however many there are. */
-export const adjustPayoutTotal = new WriteKind<Scope & Pick<Operation, 'amount' | 'createdAt'>>({
+export const adjustPayoutTotal = new WriteKind<Payout>({
   name: 'adjust_payout_total',
-  columns: {
-    connectionId: 'text',
-    merchantId: 'text',
-    currency: 'text',
-    createdAt: 'timestamptz',
-    amount: 'numeric',
-  },
+  columns: PAYOUT_COLUMNS,
   sql: (rows) => `
     INSERT INTO payout_totals (connection_id, merchant_id, currency, minute, amount)
     SELECT connection_id, merchant_id, currency, date_trunc('minute', created_at), sum(amount)
@@ -26,34 +24,30 @@ export const adjustPayoutTotal = new WriteKind<Scope & Pick<Operation, 'amount' 
     DO UPDATE SET amount = payout_totals.amount + excluded.amount`,
 });
 
-/**
- * The payouts of the last 24 hours that are not failed or canceled. It holds off every other payout
- * of the scope until the transaction ends, so the answer stays true that long.
- */
-export async function lockDailyTotal(
-  manager: EntityManager,
-  { connectionId, merchantId, currency }: Scope,
-  now: Date,
-): Promise<bigint> {
-  const since = new Date(now.getTime() - DAY_MS);
-  const firstWholeMinute = new Date(Math.ceil(since.getTime() / MINUTE_MS) * MINUTE_MS);
-  await manager.query('SELECT pg_advisory_xact_lock(hashtextextended($1, 0))', [
-    `payouts ${connectionId} ${currency}`,
-  ]);
-  const [row] = await manager.query<{ total: bigint }[]>(
-    `SELECT (SELECT coalesce(sum(amount), 0) FROM payout_totals
-             WHERE connection_id = $1 AND merchant_id = $2 AND currency = $3 AND minute >= $4)
-          + (SELECT coalesce(sum(coalesce(settled_amount, amount)), 0) FROM operations
-             WHERE merchant_id = $2 AND id >= $5 AND id < $6 AND connection_id = $1
-               AND currency = $3 AND kind = 'payout' AND status NOT IN ('failed', 'canceled')) AS total`,
-    [
-      connectionId,
-      merchantId,
-      currency,
-      firstWholeMinute,
-      idFloor('pay', since),
-      idFloor('pay', firstWholeMinute),
-    ],
+// A batch's payouts are judged together, before its totals are added. If they do not all fit, the
+// batch is split like any other.
+const checkDailyTotal = new WriteKind<Payout & { dailyTotal: bigint }>({
+  name: 'check_daily_total',
+  role: 'required',
+  columns: { ...PAYOUT_COLUMNS, dailyTotal: 'numeric' },
+  sql: (rows) => `
+    WITH scope AS MATERIALIZED (
+      SELECT connection_id, currency, require_daily_payouts(
+        connection_id, merchant_id, currency, min(created_at), min(daily_total) - sum(amount))
+      FROM ${rows} GROUP BY connection_id, merchant_id, currency ORDER BY 1, 2)
+    SELECT FROM ${rows} JOIN scope USING (connection_id, currency)`,
+});
+
+/** Makes a new payout's change violate `daily_total` unless the payout fits in it. */
+export function withinDailyTotal(payout: Payout, dailyTotal: bigint): Write {
+  return checkDailyTotal.of({ dailyTotal, ...payout });
+}
+
+/** What counts against the daily total of a new payout. */
+export async function paidOutBefore(database: Database, payout: Payout): Promise<bigint> {
+  const [row] = await database.query<{ total: bigint }>(
+    'SELECT daily_payouts($1, $2, $3, $4) AS total',
+    [payout.connectionId, payout.merchantId, payout.currency, payout.createdAt],
   );
   if (!row) throw new Error('The daily total could not be read.');
   return row.total;
