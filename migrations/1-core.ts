@@ -143,6 +143,10 @@ export class Core extends SqlMigration {
     CREATE INDEX ON operations (status, merchant_id, id) WHERE status <> 'completed';
     CREATE INDEX ON operations (customer, merchant_id, id) WHERE customer IS NOT NULL;
     CREATE INDEX ON operations (payment_id, id) WHERE kind = 'refund';
+    -- These serve the rarer filters of lists, and cost nothing when a charge is accepted.
+    CREATE INDEX ON operations (merchant_id, id) WHERE kind = 'payout';
+    CREATE INDEX ON operations (amount, id) WHERE status = 'completed';
+    CREATE INDEX ON operations ((details ->> 'last_four'), id) WHERE details ->> 'last_four' IS NOT NULL;
     -- Nulls never collide, so a failed or canceled operation frees its value and can still be found.
     CREATE UNIQUE INDEX operation_reference ON operations (
       reference, merchant_id, (CASE WHEN status IN ('failed', 'canceled') THEN NULL
@@ -277,6 +281,7 @@ export class Core extends SqlMigration {
     );
     CREATE UNIQUE INDEX one_open_case ON cases (subject, merchant_id, kind) WHERE closed_at IS NULL;
     CREATE INDEX ON cases (id) WHERE closed_at IS NULL;
+    CREATE INDEX ON cases (kind, id);
     CREATE INDEX ON cases (payment_id) WHERE payment_id IS NOT NULL;
 
     CREATE TABLE events (
@@ -290,6 +295,7 @@ export class Core extends SqlMigration {
       PRIMARY KEY (id, merchant_id)
     );
     CREATE INDEX ON events (merchant_id, position, id);
+    CREATE INDEX ON events (merchant_id, type, position, id) WHERE type <> 'payment.completed';
     CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON events
       FOR EACH STATEMENT EXECUTE FUNCTION refuse_change();
 

@@ -105,8 +105,7 @@ export class Idempotency {
     try {
       admitted =
         typeof plan === 'function'
-          ? await this.committer.commitAfter(
-              async (manager) => changeFor(await plan(manager)))
+          ? await this.committer.commitAfter(async (manager) => changeFor(await plan(manager)))
           : await this.committer.commit(changeFor(plan), 'requests');
     } catch (error) {
       if (!(error instanceof Violation) || !made.outcome?.explain) throw error;

@@ -1,4 +1,4 @@
-import { lockDailyTotal } from '../../src/payments/store/payout-totals.js';
+import { paidOutBefore } from '../../src/payments/store/payout-totals.js';
 import { balanceOf, brokenChecks } from '../accounting/books.js';
 import { times } from '../support/eventually.js';
 import { useSystem } from '../support/system.js';
@@ -103,7 +103,10 @@ describe('daily_total', () => {
     const { created_at } = await shop.paid({ kind: 'payout', amount: '100' });
     const scope = { connectionId: shop.connection.id, merchantId: shop.id, currency: 'USD' };
     const totalAfter = (ms) =>
-      lockDailyTotal(system.database, scope, new Date(Date.parse(created_at) + ms));
+      paidOutBefore(system.database, {
+        ...scope,
+        createdAt: new Date(Date.parse(created_at) + ms),
+      });
 
     const ages = [0, DAY_MS - 60_000, DAY_MS, DAY_MS + 1, DAY_MS + 60_000];
     expect(await Promise.all(ages.map(totalAfter))).toEqual(['100', '100', '100', '0', '0']);
