@@ -63,11 +63,21 @@ export async function startServer(
   await beforeServing?.(app);
 
   await app.init();
-  const url = await listen(app.getHttpServer(), config.host, config.port);
+  const close = async () => {
+    await app.close();
+    await database.close();
+  };
+  // Jobs have begun by now, and must be finished even if a port turns out to be taken.
+  const open = (server: HttpServer, port: number, setting: string) =>
+    listen(server, config.host, port, setting).catch(async (error: unknown) => {
+      await close();
+      throw error;
+    });
+  const url = await open(app.getHttpServer(), config.port, 'PORT');
   const adminUrl =
     config.adminPort === undefined
       ? undefined
-      : await listen(adapter.addServer(), config.host, config.adminPort, 'PAYONCE_ADMIN_PORT');
+      : await open(adapter.addServer(), config.adminPort, 'PAYONCE_ADMIN_PORT');
   config.publicUrl ??= url;
   log.info('listening', { url, admin_url: adminUrl, roles: config.roles.join() });
   return {
@@ -75,8 +85,7 @@ export async function startServer(
     adminUrl: adminUrl ?? url,
     async stop() {
       log.info('stopping');
-      await app.close();
-      await database.close();
+      await close();
     },
   };
 }

@@ -38,7 +38,7 @@ export class Config {
     private readonly env: Environment,
     readonly roles: readonly Role[] = ROLES,
   ) {
-    this.databaseUrl = required(env, 'DATABASE_URL', 'Set it to postgres://user:password@host/db.');
+    this.databaseUrl = databaseUrl(env);
     this.poolSize = integer(env, 'PAYONCE_DB_POOL', { fallback: 10, min: 2, max: 1000 });
     this.host = text(env, 'HOST') ?? '127.0.0.1';
     this.port = integer(env, 'PORT', { fallback: 3000, min: 0, max: 65535 });
@@ -121,6 +121,14 @@ export function integer(
     throw new StartupError(`${name} must be a whole number from ${min} to ${max}, not "${value}".`);
   }
   return Number(value);
+}
+
+/** The driver would read anything else as a database on a host named "base". */
+function databaseUrl(env: Environment): string {
+  const advice = 'Set it to postgres://user:password@host/db.';
+  const value = required(env, 'DATABASE_URL', advice);
+  if (/^(postgres(ql)?:\/\/|socket:|\/)/.test(value)) return value;
+  throw new StartupError(`DATABASE_URL is not a PostgreSQL address. ${advice}`);
 }
 
 function redisUrl(env: Environment, name: string): string | undefined {

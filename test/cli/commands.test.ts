@@ -28,11 +28,21 @@ test.each([
   [{ PAYONCE_SECRET_KEY: '' }, /PAYONCE_SECRET_KEY is not set/],
   [{ PAYONCE_SECRET_KEY: 'short' }, /32 bytes/],
   [{ PAYONCE_SECRET_KEY: anotherKey }, /not the key/],
+  [{ DATABASE_URL: 'mysql://127.0.0.1:0/shop' }, /not a PostgreSQL address/],
   [{ PAYONCE_REPLAY_TTL: '30' }, /PAYONCE_REPLAY_TTL must be a duration/],
 ])('serve refuses to start, naming the cause (%#)', async (env, cause) => {
   const { code, stderr } = await payonce(['serve'], { ...system.env, ...env });
   expect([code, stderr]).toEqual([1, expect.stringMatching(cause)]);
   expect(stderr).not.toMatch(/\n\s+at /);
+});
+
+test('a port that is taken is named by its setting, and no job is cut off', async () => {
+  const env = { ...system.env, PAYONCE_ADMIN_PORT: new URL(system.url).port };
+  expect(await payonce(['serve'], env)).toEqual({
+    code: 1,
+    stdout: expect.not.stringContaining('"error"'),
+    stderr: expect.stringMatching(/in use. Set PAYONCE_ADMIN_PORT to another.\n$/),
+  });
 });
 
 test('an earlier secret key may follow the current one', async () => {

@@ -12,7 +12,7 @@ import { serveHttp } from '../support/http-server.js';
 
 const SEED = { seed: 3 };
 const ranges = (...texts) => texts.map((text) => ipaddr.parseCIDR(text));
-const settings = (env) => new Config({ DATABASE_URL: 'unused', ...env }).webhooks;
+const settings = (env) => new Config({ DATABASE_URL: 'postgres://unused', ...env }).webhooks;
 
 // These tests only call the rule. Nothing is dialled.
 describe('the address rule', () => {
