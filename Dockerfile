@@ -8,7 +8,8 @@ RUN npm run build && npm prune --omit=dev --ignore-scripts
 FROM node:24-slim
 ENV NODE_ENV=production HOST=0.0.0.0
 WORKDIR /app
-COPY --from=build /app/package.json ./
+COPY --from=build /app/package.json /app/LICENSE ./
+COPY --from=build /app/docs docs
 COPY --from=build /app/node_modules node_modules
 COPY --from=build /app/dist dist
 USER node
