@@ -87,6 +87,11 @@ test.each([
   expect(sent).toEqual([]);
 });
 
+test('a Request is refused, and not sent without its body', async () => {
+  const request = new Request(URL, { method: 'POST', body: 'card=tok_1' });
+  await expect(scripted().send(request, { intent: 'pay' })).rejects.toThrow(/not a Request/);
+});
+
 test('every try of a form sends the same bytes', async () => {
   const { sent, send } = scripted([503]);
   const body = new FormData();

@@ -108,24 +108,36 @@ describeInBrowser('the example shop, in Chromium', () => {
   });
 
   // A string, because Jest would rewrite an import() in a function.
-  const claims = (store, count, key) => `import('/payonce/index.js').then(async ({ ${store} }) => {
-    const [keys, claimed] = [${store}(), []];
-    for (let n = 0; n < ${count}; n += 1) claimed.push(await keys.claim('intent ' + n, '${key}'));
-    return claimed;
-  })`;
+  const inStore = (tab, store, call) =>
+    tab.evaluate(`import('/payonce/index.js').then(({ ${store} }) => ${store}().${call})`);
 
-  test('tabs that race for the same intents agree on every key', async () => {
+  test('tabs agree on a key even while their copies of localStorage are behind', async () => {
     const tabs = [page, await open(page.url())];
-    const [first, second] = await times(2, (n) =>
-      tabs[n].evaluate(claims('localStorageKeys', 100, `tab ${n}`)),
+    const inTab = (n, call) => inStore(tabs[n], 'localStorageKeys', call);
+    // Chromium's copies are behind for a moment. This holds one at that moment.
+    const freeze = (n, seen) =>
+      tabs[n].evaluate(`void (Storage.prototype.getItem = () => ${seen})`);
+    await freeze(1, null);
+    await inTab(0, `claim('pay', 'first')`);
+    expect(await inTab(1, `claim('pay', 'other')`)).toBe('first');
+
+    await freeze(1, `'first'`);
+    await inTab(0, `forget('pay', 'first')`);
+    await inTab(0, `claim('pay', 'second')`);
+    await inTab(1, `forget('pay', 'first')`);
+    await eventually(async () =>
+      expect(await tabs[1].evaluate('Object.values(localStorage)')).toContain('second'),
     );
-    expect(first).toEqual(second);
+
+    await times(2, (n) => freeze(n, null));
+    const raced = await times(2, (n) => inTab(n, `claim('race', 'tab ${n}')`));
+    expect(raced[0]).toBe(raced[1]);
   });
 
   test('sessionStorage keeps a key over a reload', async () => {
-    await page.evaluate(claims('sessionStorageKeys', 1, 'before'));
+    await inStore(page, 'sessionStorageKeys', `claim('pay', 'before')`);
     await page.reload();
-    expect(await page.evaluate(claims('sessionStorageKeys', 1, 'after'))).toEqual(['before']);
+    expect(await inStore(page, 'sessionStorageKeys', `claim('pay', 'after')`)).toBe('before');
   });
 
   test("the client refuses to hold a merchant's key in a page", async () => {

@@ -44,6 +44,8 @@ export function idempotentFetch(options: FetchOptions = {}): IdempotentFetch {
 
   return (async (url: string | URL, call: IdempotentInit = {}) => {
     const { intent, idempotencyKey, retry, ...init } = call;
+    // Its method and body would be left behind.
+    if (url instanceof Request) throw new TypeError('Pass a URL and its options, not a Request.');
     const policy = retryPolicy(defaults, retry);
     // Made first, so that a bad URL or header is thrown as such and not retried as a lost answer.
     const request = new Request(url, { ...init, signal: null });

@@ -29,7 +29,7 @@ export interface Failure {
   provider_code: string | null;
 }
 
-/** What the buyer must do. The rail supplies the fields besides `type`. */
+/** What the buyer must do. The rail supplies the fields, and a bridge may have types of its own. */
 export type NextAction =
   | { type: 'redirect'; url?: string }
   | { type: 'stripe_sdk'; client_secret?: string }
