@@ -71,7 +71,7 @@ const SHARED: Fields<Shared> = {
     .like([])
     .about('What the provider undid after it had completed. The status stays.'),
   idempotency_key: text().orNull().like('order-1042'),
-  deadline: time.like('2027-01-02T10:30:00.000Z').about('Nothing is first sent after this.'),
+  deadline: time.like('2027-01-03T09:30:00.000Z').about('Nothing is first sent after this.'),
   cancel_requested_at: time.orNull(),
   created_at: time,
   updated_at: time,

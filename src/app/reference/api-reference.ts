@@ -54,10 +54,9 @@ export function describeApi(app: INestApplication): OpenAPIObject {
 function documentedRoutes(app: INestApplication): Map<string, Route> {
   const reflector = new Reflector();
   const modules = [...app.get(ModulesContainer).values()];
+  const controllers = modules.flatMap((module) => [...module.controllers.keys()] as Type[]);
   const routes = new Map<string, Route>();
-  for (const controller of modules.flatMap(
-    ({ controllers }) => [...controllers.keys()] as Type[],
-  )) {
+  for (const controller of controllers) {
     const handlers = controller.prototype as Record<string, Type>;
     for (const method of new MetadataScanner().getAllMethodNames(handlers)) {
       const targets = [handlers[method] as Type, controller];

@@ -60,7 +60,7 @@ function responseOf(codes: ProblemCode[]) {
     headers: headers(names),
     content: {
       'application/problem+json': {
-        schema: { ...PROBLEM.schema, properties: { code: { enum: codes } } },
+        schema: { allOf: [PROBLEM.schema, { properties: { code: { enum: codes } } }] },
         examples: Object.fromEntries(codes.map((code) => [code, exampleOf(code)])),
       },
     },

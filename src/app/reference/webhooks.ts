@@ -25,7 +25,7 @@ const SIGNED = [
 function webhookAbout(subject: Model<object>): object {
   const noun = subject.name.toLowerCase();
   const type = { enum: EVENT_TYPES.filter((each) => each.startsWith(noun)) };
-  const schema = { ...EVENT.schema, properties: { type, data: subject.schema } };
+  const schema = { allOf: [EVENT.schema, { properties: { type, data: subject.schema } }] };
   const example = {
     ...(EVENT.example as object),
     type: `${noun}.completed`,
