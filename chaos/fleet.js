@@ -4,7 +4,8 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { freePort } from '../dist/src/cli/dev/private-cluster.js';
 
-export const MEMBERS = ['api 1', 'api 2', 'relay 1', 'worker 1', 'worker 2'];
+/** The last has every role and no queue, so it runs the work that it accepts. */
+export const MEMBERS = ['api 1', 'relay 1', 'worker 1', 'worker 2', 'api,relay,worker 1'];
 
 /** Passes bytes on, except that it can cut a connection at the moment of a commit. */
 class DatabaseProxy {
@@ -54,11 +55,12 @@ export class Fleet {
 
   async startMember(name) {
     const member = this.members.get(name);
+    const [roles] = name.split(' ');
     const env = {
       PORT: member.port,
       DATABASE_URL: this.proxy.url,
       REDIS_URL: `redis://127.0.0.1:${this.redisPort}/0`,
-      PAYONCE_QUEUE_URL: `redis://127.0.0.1:${this.redisPort}/1`,
+      PAYONCE_QUEUE_URL: roles.includes(',') ? undefined : `redis://127.0.0.1:${this.redisPort}/1`,
       PAYONCE_DB_POOL: '5',
       PAYONCE_RETRY_BASE: '100ms',
       PAYONCE_WEBHOOK_ALLOW: '127.0.0.1/32',
@@ -67,7 +69,7 @@ export class Fleet {
     // A process that starts while the database is down exits, and a supervisor would start it again.
     for (let tries = 1; ; tries += 1) {
       try {
-        return Object.assign(member, await this.payonce.serve(name.split(' ')[0], env));
+        return Object.assign(member, await this.payonce.serve(roles, env));
       } catch (error) {
         if (tries === 30) throw error;
       }
@@ -79,6 +81,8 @@ export class Fleet {
   }
 
   get apiUrls() {
-    return ['api 1', 'api 2'].map((name) => this.members.get(name).url);
+    return MEMBERS.filter((name) => name.startsWith('api')).map(
+      (name) => this.members.get(name).url,
+    );
   }
 }

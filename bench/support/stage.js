@@ -59,7 +59,7 @@ export class Stage {
     const child = spawn(process.execPath, args, {
       env: {
         PATH: process.env.PATH,
-        ...Object.fromEntries(Object.entries(process.env).filter(([k]) => k.startsWith('X_'))),
+
         ...env,
       },
       stdio: ['ignore', openSync(log, 'w'), 'inherit'],
