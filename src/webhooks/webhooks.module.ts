@@ -10,6 +10,7 @@ import { DeliveryStore } from './delivery/delivery-store.js';
 import { DeliveryWorker } from './delivery/delivery-worker.js';
 import { Escalation } from './delivery/escalation.js';
 import { FanOut } from './delivery/fan-out.js';
+import { FleetStreaks } from './delivery/fleet-streaks.js';
 import { RecoveryWorker } from './delivery/recovery-worker.js';
 import { Sender } from './delivery/sender.js';
 import { Health } from './health.js';
@@ -26,6 +27,7 @@ import { Signer } from './signer.js';
     EndpointReader,
     Escalation,
     FanOut,
+    FleetStreaks,
     Health,
     RecoveryWorker,
     Sender,

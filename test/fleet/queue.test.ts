@@ -1,6 +1,7 @@
 import { Queue } from 'bullmq';
 import { eventually, signal, times } from '../support/eventually.js';
 import { SILENCE } from '../support/http-server.js';
+import { addReceiver, WEBHOOK_ENV } from '../support/receiver.js';
 import { describeWithRedis, RedisServer } from '../support/redis.js';
 import { System } from '../support/system.js';
 
@@ -9,7 +10,8 @@ describeWithRedis('with PAYONCE_QUEUE_URL', () => {
   const waitingMessages = () => redis.call('LLEN', 'bull:payonce-work:wait');
   let workers;
   beforeAll(async () => {
-    await system.start({ roles: 'api', env: { PAYONCE_QUEUE_URL: (await redis.start()).url } });
+    const env = { ...WEBHOOK_ENV, PAYONCE_QUEUE_URL: (await redis.start()).url };
+    await system.start({ roles: 'api', env });
     system.onStop(() => redis.stop());
     await system.spawn({ roles: 'relay' });
   });
@@ -61,6 +63,21 @@ describeWithRedis('with PAYONCE_QUEUE_URL', () => {
     expect(slow.provider.sends).toHaveLength(4);
     await system.admin.pause(slow.connection);
     await slow.provider.stop();
+  });
+
+  test('an endpoint that has been sound gets more deliveries at once than a new one', async () => {
+    const shop = await system.shop();
+    const receiver = await addReceiver(system, shop);
+    await times(20, () => shop.pay());
+    await receiver.hasHad(20);
+
+    const release = signal();
+    receiver.onRequest = () => release.fired.then(() => [200]);
+    await times(24, () => shop.pay());
+    await eventually(() => expect(new Set(receiver.events.map(({ id }) => id)).size).toBe(44));
+    const { data } = await shop.read(`/events/${receiver.events[20].id}/attempts`);
+    release.fire();
+    expect(data).toEqual([]);
   });
 
   test('work goes on while the queue is frozen or gone, and through it again once it is back', async () => {

@@ -16,6 +16,7 @@ import { DeliveryStore, type Delivery } from './delivery-store.js';
 import { DELIVERY_TOPIC, keyOf, progressOf, type Progress } from './delivery-work.js';
 import { clearMissed, fileAsMissed, recordAttempt } from './delivery-writes.js';
 import { Escalation } from './escalation.js';
+import { FleetStreaks } from './fleet-streaks.js';
 import { retryWaitMs, Throttle } from './pacing.js';
 import { Sender } from './sender.js';
 
@@ -33,6 +34,7 @@ export class DeliveryWorker implements Consumer, OnModuleInit {
     private readonly committer: Committer,
     private readonly config: Config,
     private readonly escalation: Escalation,
+    private readonly fleetStreaks: FleetStreaks,
     private readonly lifecycle: Lifecycle,
     private readonly runner: Runner,
     private readonly sender: Sender,
@@ -53,7 +55,9 @@ export class DeliveryWorker implements Consumer, OnModuleInit {
   }
 
   laneLimit(endpointId: string): number {
-    return this.throttle.places(endpointId);
+    const { queueUrl, roles } = this.config;
+    const dealsOut = queueUrl !== undefined && roles.includes('relay');
+    return this.throttle.places(endpointId, dealsOut ? this.fleetStreaks.recall(endpointId) : 0);
   }
 
   async paymentOf(job: Job): Promise<string | null> {

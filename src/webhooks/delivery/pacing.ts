@@ -5,7 +5,7 @@ const JITTER = 0.2;
 
 /** How many deliveries one process has in flight to an endpoint. Each success earns one more. */
 const STARTING_PLACES = 16;
-const MOST_PLACES = 256;
+export const MOST_PLACES = 256;
 
 /** After this many failures in a row, an endpoint counts as down until its next success. */
 const DOWN_AFTER = 32;
@@ -38,9 +38,10 @@ export class Throttle {
     this.streaks.set(endpointId, delivered ? Math.max(streak, 0) + 1 : Math.min(streak, 0) - 1);
   }
 
-  places(endpointId: string): number {
-    if (this.isDown(endpointId)) return PLACES_WHILE_DOWN;
-    return Math.min(MOST_PLACES, STARTING_PLACES + Math.max(this.streakOf(endpointId), 0));
+  /** `elsewhere` is the endpoint's streak over all processes, where that is what counts. */
+  places(endpointId: string, elsewhere = 0): number {
+    if (elsewhere === 0 && this.isDown(endpointId)) return PLACES_WHILE_DOWN;
+    return Math.min(MOST_PLACES, STARTING_PLACES + Math.max(this.streakOf(endpointId), elsewhere));
   }
 
   /** How long a place stays empty after an attempt. */
