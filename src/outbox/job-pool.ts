@@ -35,9 +35,9 @@ export class JobPool implements BeforeApplicationShutdown {
   }
 
   /** Holds the jobs that are being leased, and gives them. */
-  async admit(leasing: Promise<Job[]>): Promise<Job[]> {
+  async admit(leasing: Promise<Job[]>, limit?: number): Promise<Job[]> {
     const started = leasing.then((jobs) => {
-      for (const job of jobs) this.hold(job);
+      for (const job of jobs) this.hold(job, limit);
       return jobs;
     });
     this.arriving.add(started);
@@ -48,10 +48,10 @@ export class JobPool implements BeforeApplicationShutdown {
    * Runs a leased job, within its lane's limit. Leases are taken before it is certain that there is
    * room, so a short line may wait. What does not fit in it goes back to the outbox.
    */
-  hold(job: Job): void {
+  hold(job: Job, limit = Math.max(1, this.runner.laneLimit(job.lane))): void {
     const { lane } = job;
     const count = this.byLane.get(lane) ?? 0;
-    const limit = Math.max(1, this.runner.laneLimit(lane));
+
     if (count >= 2 * limit || this.held.size >= 2 * MAX_RUNNING) {
       void this.runner.giveBack(job);
       return;

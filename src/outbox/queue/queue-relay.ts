@@ -56,6 +56,7 @@ export class QueueRelay implements OnApplicationBootstrap {
   /** Whatever is not accepted here is offered again. */
   private async accept(rows: RowKey[]): Promise<void> {
     if (this.lifecycle.stopping.aborted || this.pool.load.total >= MAX_RUNNING) return;
-    await this.pool.admit(this.leases.accept(rows));
+    // The relay has already held each lane to its limit.
+    await this.pool.admit(this.leases.accept(rows), Infinity);
   }
 }
