@@ -1,4 +1,3 @@
-import { signal } from '../support/eventually.js';
 import {
   failAfterApplying,
   FaultProxy,
@@ -31,9 +30,7 @@ const FAULTS = {
  */
 export function describeConformance(rail, { newAccount, calls }) {
   describe(`the ${rail} rail moves the money exactly once`, () => {
-    const system = useSystem({ roles: 'api' });
-    let worker;
-    beforeAll(async () => (worker = await system.spawn({ roles: 'relay,worker' })));
+    const system = useSystem();
 
     /** Readies an account, a merchant and, for a refund, its charge. */
     async function stage(call) {
@@ -60,32 +57,27 @@ export function describeConformance(rail, { newAccount, calls }) {
       };
     }
 
-    async function forEveryCall(spoilerFor, meanwhile = async () => {}) {
-      const staged = await Promise.all(calls.map(stage));
-      const checks = await Promise.all(staged.map((begin) => begin(spoilerFor())));
+    /** Spoils every call in each of the ways, on an account of its own. */
+    async function forEveryCall(spoilers, meanwhile = async () => {}) {
+      const staged = await Promise.all(
+        spoilers.flatMap((spoil) => calls.map(async (call) => [await stage(call), spoil])),
+      );
+      const checks = await Promise.all(staged.map(([begin, spoil]) => begin(spoil)));
       await meanwhile();
       await Promise.all(checks.map((check) => check()));
     }
 
     test.each(Object.keys(FAULTS))('when, for each call, %s', (fault) =>
-      forEveryCall(() => FAULTS[fault]),
+      forEveryCall([FAULTS[fault]]),
     );
 
-    test.each(['before', 'after'])('when the worker is killed %s each call is applied', (when) => {
-      const held = [];
-      const holder = () => {
-        const { fire, fired } = signal();
-        held.push(fired);
-        return async (forward) => {
-          if (when === 'after') await forward();
-          fire();
-          return SILENCE;
-        };
-      };
-      return forEveryCall(holder, async () => {
-        await Promise.all(held);
-        await worker.stop('SIGKILL');
-        worker = await system.spawn({ roles: 'relay,worker' });
+    test('when the worker is killed before each call is applied, and after', () => {
+      const applied = [];
+      const holdAfter = (forward) => (applied.push(forward()), SILENCE);
+      return forEveryCall([() => SILENCE, holdAfter], async () => {
+        await Promise.all(applied);
+        await system.server.stop('SIGKILL');
+        await system.spawn();
       });
     });
   });

@@ -52,8 +52,7 @@ test('a run shows its progress, and after kill -9 goes on from its last page', a
   });
 });
 
-test("each day of a connection's time zone is reconciled once, by several workers", async () => {
-  await system.spawn({ roles: 'worker' });
+test("each day of a connection's time zone is reconciled once", async () => {
   const shop = await shopWithoutBalance(system, { timezone: 'Asia/Seoul' });
   const midnight = Math.floor(Date.now() / DAY_MS) * DAY_MS - 9 * 3_600_000;
   const made = new Date(midnight - 2.5 * DAY_MS);

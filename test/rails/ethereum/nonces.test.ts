@@ -1,6 +1,7 @@
 import { eventually, times } from '../../support/eventually.js';
 import { loseRequest } from '../../support/fault-proxy.js';
 import { useSystem } from '../../support/system.js';
+import { stopWork } from '../shortcuts.js';
 import { ETHER, GWEI, newAddress } from './anvil.js';
 import { broadcasts, newTreasury, rpcAnswer, TOKEN_SUPPLY } from './treasury.js';
 
@@ -158,7 +159,7 @@ describe('funds in flight', () => {
     await shop.looksAgain();
     const statuses = await times(8, async (index) => (await shop.current(payouts[index])).status);
     expect(statuses.filter((status) => status === 'accepted')).toHaveLength(5);
-    await shop.change({ paused: true }).expect(200);
+    await stopWork(system, shop);
   });
 });
 

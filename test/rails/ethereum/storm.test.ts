@@ -6,8 +6,7 @@ import { broadcasts, newTreasury, payoutBody } from './treasury.js';
 
 const PAYOUTS = 200;
 
-const system = useSystem({ roles: 'api' });
-const spawnWorker = () => system.spawn({ roles: 'relay,worker' });
+const system = useSystem();
 
 function everyNth(n, matches) {
   let seen = 0;
@@ -15,7 +14,7 @@ function everyNth(n, matches) {
 }
 
 test('200 payouts over two workers each arrive once, whatever is lost, killed or reorganised', async () => {
-  const [doomed] = await times(2, spawnWorker);
+  const doomed = await system.spawn({ roles: 'relay,worker' });
   const shop = await newTreasury(system, { token: 'standard', settings: { poll_ms: 1000 } });
   const { chain, proxy } = shop;
   await shop.bookFunding();
@@ -42,7 +41,6 @@ test('200 payouts over two workers each arrive once, whatever is lost, killed or
   await heldUp;
   await doomed.stop('SIGKILL');
   killed.fire();
-  await spawnWorker();
   const payouts = await accepted;
 
   const pool = await chain.pooled(PAYOUTS);

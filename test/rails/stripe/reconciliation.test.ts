@@ -12,11 +12,12 @@ test.concurrent(
   'pages of charges and refunds reconcile clean, with fees in the ledger',
   async () => {
     const shop = await stripeShop(system);
+    shop.stripe.longestPage = 6;
     shop.stripe.crash('create', { applied: true });
     await shop.reaches(await shop.charge('pm_card_chargeDeclined'), 'failed');
-    const payments = await times(105, () => shop.charge());
+    const payments = await times(7, () => shop.charge());
     for (const payment of payments) await shop.reaches(payment, 'completed');
-    const refunds = await times(105, (index) => shop.refund(payments[index], '100'));
+    const refunds = await times(7, (index) => shop.refund(payments[index], '100'));
     for (const refund of refunds) await shop.reaches(refund, 'completed');
     shop.proxy.trap(call('listIntents'), rateLimited);
     shop.proxy.trap(call('listRefunds'), garbleAnswer);
@@ -24,7 +25,7 @@ test.concurrent(
     expect(await reconcile(system, shop.connection)).toEqual([]);
     const laterPages = shop.stripe.calls.filter(({ fields }) => fields.starting_after);
     expect(laterPages.map(({ name }) => name)).toEqual(['listIntents', 'listRefunds']);
-    expect(await shop.balance()).toBe(String(105 * (1000 - 59 - 100)));
+    expect(await shop.balance()).toBe(String(7 * (1000 - 59 - 100)));
   },
 );
 

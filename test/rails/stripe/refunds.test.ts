@@ -1,7 +1,7 @@
 import { eventually, signal, times } from '../../support/eventually.js';
 import { loseAnswer, loseRequest } from '../../support/fault-proxy.js';
 import { useSystem } from '../../support/system.js';
-import { ageAttempts } from '../aging.js';
+import { ageAttempts } from '../shortcuts.js';
 import { stripeShop } from './shop.js';
 import { call, rateLimited } from './simulator.js';
 
@@ -49,7 +49,8 @@ describe('a refund', () => {
     shop.proxy.trap(call('refund'), async (forward) => {
       const answer = await loseAnswer(forward);
       stripe.saved.clear();
-      await times(120, () => stripe.refund({ payment_intent: intent.id, amount: 1 }));
+      stripe.longestPage = 2;
+      await times(3, () => stripe.refund({ payment_intent: intent.id, amount: 1 }));
       return answer;
     });
     const refund = await shop.reaches(await shop.refund(payment, '300'), 'completed');

@@ -35,9 +35,13 @@ const ROUTES = {
     (stripe, _, id) => stripe.find('intents', id, 'intent'),
   ],
   readRefund: ['GET /v1/refunds/:id', [], (stripe, _, id) => stripe.find('refunds', id, 'id')],
-  listIntents: ['GET /v1/payment_intents', PAGING, (stripe, query) => page(stripe.intents, query)],
-  listRefunds: ['GET /v1/refunds', PAGING, (stripe, query) => page(stripe.refunds, query)],
-  listDisputes: ['GET /v1/disputes', PAGING, (stripe, query) => page(stripe.disputes, query)],
+  listIntents: [
+    'GET /v1/payment_intents',
+    PAGING,
+    (stripe, query) => page(stripe, 'intents', query),
+  ],
+  listRefunds: ['GET /v1/refunds', PAGING, (stripe, query) => page(stripe, 'refunds', query)],
+  listDisputes: ['GET /v1/disputes', PAGING, (stripe, query) => page(stripe, 'disputes', query)],
 };
 
 function nameOf({ method, path }) {
@@ -63,6 +67,8 @@ export class StripeSimulator extends StripeAccount {
   expands = true;
   /** How many calls it takes in one second. The rest get a 429, which is not saved. */
   rateLimit = Infinity;
+  /** A test lowers it, to reach a second page with few objects. */
+  longestPage = 100;
 
   async start() {
     return Object.assign(this, await serveHttp((request) => this.answer(request)));
@@ -165,13 +171,14 @@ function render(value, expand) {
 }
 
 /** Newest first, and ten to a page unless more are asked for. */
-function page(all, { limit = 10, starting_after, created = {}, payment_intent }) {
+function page(stripe, list, { limit = 10, starting_after, created = {}, payment_intent }) {
   if (limit > 100) throw new ApiError(400, 'parameter_invalid_integer', { param: 'limit' });
   const { gte = 0, lt = Infinity } = created;
-  const matching = all
+  const matching = stripe[list]
     .filter((each) => each.created >= gte && each.created < lt)
     .filter((each) => !payment_intent || each.payment_intent === payment_intent)
     .reverse();
   const rest = matching.slice(matching.findIndex(({ id }) => id === starting_after) + 1);
-  return { object: 'list', data: rest.slice(0, limit), has_more: rest.length > limit };
+  const size = Math.min(limit, stripe.longestPage);
+  return { object: 'list', data: rest.slice(0, size), has_more: rest.length > size };
 }

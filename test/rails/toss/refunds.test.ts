@@ -1,7 +1,7 @@
 import { eventually, signal, times } from '../../support/eventually.js';
 import { loseAnswer, loseRequest } from '../../support/fault-proxy.js';
 import { useSystem } from '../../support/system.js';
-import { ageAttempts } from '../aging.js';
+import { ageAttempts } from '../shortcuts.js';
 import { error } from './account.js';
 import { isCancel, tossShop } from './shop.js';
 

@@ -9,12 +9,12 @@ const PAYOUTS = 200;
 /** This only ends a run that hangs. */
 const SLOW_MS = 150_000;
 
-const system = useSystem({ roles: 'api' });
+const system = useSystem();
 
 test(
   '200 payouts over two workers each arrive once, whatever is lost, dropped or killed',
   async () => {
-    const [doomed] = await times(2, () => system.spawn({ roles: 'relay,worker' }));
+    const doomed = await system.spawn({ roles: 'relay,worker' });
     const wallet = await newWallet(system, { settings: { poll_ms: 400 } });
     const { ledger, server } = wallet;
     await wallet.bookFunds();
