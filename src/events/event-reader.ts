@@ -17,7 +17,7 @@ export class EventReader implements ResourceReader {
   }
 
   async current(caller: Caller, id: string): Promise<object> {
-    return eventView(await this.get(caller, id));
+    return eventView(caller, await this.get(caller, id));
   }
 
   list(caller: Caller, filters: EventQuery): Promise<Page<object>> {
@@ -36,7 +36,8 @@ export class EventReader implements ResourceReader {
       .limit(filters.limit ?? DEFAULT_LIMIT)
       .getMany();
     const last = events.at(-1);
-    return { data: events.map(eventView), next_cursor: last ? cursorAt(last) : after };
+    const data = events.map((event) => eventView(caller, event));
+    return { data, next_cursor: last ? cursorAt(last) : after };
   }
 
   private async newestFirst(caller: Caller, filters: EventQuery): Promise<Page<object>> {
@@ -46,7 +47,7 @@ export class EventReader implements ResourceReader {
     const events = await query.getMany();
     const last = events.length > limit ? events[limit - 1] : undefined;
     return {
-      data: events.slice(0, limit).map(eventView),
+      data: events.slice(0, limit).map((event) => eventView(caller, event)),
       next_cursor: last ? cursorAt(last) : null,
     };
   }

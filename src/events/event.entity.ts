@@ -1,4 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { Caller } from '../platform/http/caller.js';
 
 const HAPPENINGS = [
   'held',
@@ -33,7 +34,18 @@ export class Event {
   @Column('text') body!: string;
 }
 
-/** The API shows exactly what a webhook carries. */
-export function eventView({ body }: Event): object {
-  return JSON.parse(body) as object;
+interface WithNextAction {
+  next_action: { type: string } | null;
+}
+
+/** A merchant is shown exactly what a webhook carries. */
+export function eventView({ role }: Caller, { body }: Event): object {
+  const event = JSON.parse(body) as { data: WithNextAction };
+  return role === 'merchant' ? event : { ...event, data: withoutBuyersSecret(event.data) };
+}
+
+/** A client secret or a redirect's URL lets whoever holds it act as the buyer. An account number does not. */
+export function withoutBuyersSecret<View extends WithNextAction>(view: View): View {
+  const type = view.next_action?.type;
+  return !type || type === 'virtual_account' ? view : { ...view, next_action: { type } };
 }

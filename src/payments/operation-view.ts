@@ -1,5 +1,5 @@
+import { withoutBuyersSecret } from '../events/event.entity.js';
 import type { Caller } from '../platform/http/caller.js';
-
 import { refundableAmount, type Operation } from './operation.entity.js';
 
 /** A payment or a refund, as the API and its webhooks show it. */
@@ -53,10 +53,11 @@ export function operationView(operation: Operation) {
   };
 }
 
-/** The same, with what only operators are shown. */
+/** The same, as operators are shown it. */
 export function operatorsView(operation: Operation) {
   const { merchantId, connectionId } = operation;
-  return { ...operationView(operation), merchant_id: merchantId, connection_id: connectionId };
+  const view = withoutBuyersSecret(operationView(operation));
+  return { ...view, merchant_id: merchantId, connection_id: connectionId };
 }
 
 export function viewFor({ role }: Caller, operation: Operation): object {

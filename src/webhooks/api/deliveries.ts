@@ -53,7 +53,7 @@ export class Deliveries {
       writes.push(appendTimeline.of(row));
     }
     const sentTo = { endpoint_ids: endpoints.map(({ id }) => id) };
-    const body = { ...eventView(event), ...sentTo };
+    const body = { ...eventView(caller, event), ...sentTo };
     // An event's next action can hold what lets a buyer pay.
     return { resourceId: eventId, body, secret: true, writes, audit: sentTo };
   }

@@ -149,6 +149,18 @@ describe('3-D Secure', () => {
     const action = await awaitingBuyer(shop, payment);
     const intent = shop.stripe.intentOf(payment);
     expect(action).toEqual({ type: 'stripe_sdk', client_secret: intent.client_secret });
+    const path = `/admin/payments/${payment.id}`;
+    const events = await system.admin.read(`${path}/events`);
+    const forOperators = [
+      events,
+      await system.admin.read(`/admin/events/${events.data[0].id}`),
+      await system.admin.read(`${path}/timeline`),
+      await system.admin.read('/admin/payments', { merchant_id: shop.id }),
+      (await system.admin.act(payment, 'recheck').expect(200)).body,
+    ].map((body) => JSON.stringify(body));
+    for (const shown of forOperators) expect(shown).toContain('{"type":"stripe_sdk"}');
+    expect(forOperators.join()).not.toContain(intent.client_secret);
+    expect(JSON.stringify(await shop.read('/events'))).toContain(intent.client_secret);
 
     shop.stripe.succeed(intent);
     expect((await shop.reaches(payment, 'completed')).next_action).toBeNull();
