@@ -1,6 +1,11 @@
 // Times the other things that users call: start-up, waiting for an outcome, refunds, payouts and the feed.
 // Usage: npm run bench:calls
+import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { generatePrivateKey, privateKeyToAddress } from 'viem/accounts';
+import { freePort } from '../dist/src/cli/dev/private-cluster.js';
+import { anvilBinary } from '../test/support/anvil-binary.js';
 import { payonceSending } from './support/contenders.js';
 import { httpRequest, load, quantile } from './support/load.js';
 import { endToEnd } from './support/measures.js';
@@ -10,7 +15,7 @@ const CHARGES = 5_000;
 const table = {};
 
 function note(title, { rate, p50 }) {
-  table[title] = { 'a second': rate && Math.round(rate), 'median ms': Number(p50.toFixed(1)) };
+  table[title] = { ...(rate && { 'a second': Math.round(rate) }), 'median ms': Number(p50.toFixed(1)) };
 }
 
 async function startUp({ serve }) {
@@ -63,6 +68,43 @@ async function feed({ call, keys }) {
   note('Events from the feed, 100 a page', { rate, p50: quantile(times, 0.5) });
 }
 
+/** The time to `completed` on a local node that makes a block every 200 ms, final two blocks later. */
+async function chainPayouts(stage, { url, call, adminKey, databaseUrl }) {
+  const port = await freePort();
+  const args = ['--host', '127.0.0.1', '--port', port, '--block-time', 0.2, '--slots-in-an-epoch', 1];
+  stage.own(spawn(anvilBinary(), args, { stdio: 'ignore' }));
+  const [rpc_url, private_key] = [`http://127.0.0.1:${port}`, generatePrivateKey()];
+  const params = [privateKeyToAddress(private_key), `0x${'f'.repeat(20)}`];
+  const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'anvil_setBalance', params });
+  const fund = () => fetch(rpc_url, { method: 'POST', headers: { 'Content-Type': 'application/json' }, body });
+  for (let tries = 0; tries < 100 && !(await fund().catch(() => false)); tries += 1) await sleep(100);
+
+  const { id, api_key } = await call(adminKey, 'POST', '/admin/merchants', { name: 'Treasury' });
+  await call(adminKey, 'POST', `/admin/merchants/${id}/connections`, {
+    name: 'main',
+    rail: 'ethereum',
+    settings: { rpc_url, chain_id: 31337, private_key, poll_ms: 200 },
+    limits: { ETH: { daily_total: '1000000' } },
+  });
+  const destination = { address: privateKeyToAddress(generatePrivateKey()) };
+  const payout = JSON.stringify({ kind: 'payout', amount: '1', currency: 'ETH', destination });
+  const nextRequest = () =>
+    httpRequest('POST', '/payments', { Authorization: `Bearer ${api_key}`, 'Idempotency-Key': randomUUID() }, payout);
+  const operations = `FROM operations WHERE merchant_id = '${id}'`;
+  for (const count of [1, 500]) {
+    const startedAt = performance.now();
+    await load(url, { connections: Math.min(count, 64), count, nextRequest });
+    await stage.until(databaseUrl, `(SELECT bool_and(status = 'completed') ${operations})`);
+    const rate = (count * 1000) / (performance.now() - startedAt);
+    const [{ p50 }] = await stage.query(
+      databaseUrl,
+      `SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY extract(epoch FROM ended_at - created_at) * 1000)
+       AS p50 ${operations}`,
+    );
+    note(`Ethereum payouts, ${count} in all`, { rate, p50 });
+  }
+}
+
 await Stage.run(async (stage) => {
   const server = await payonceSending(stage);
   const limits = { USD: { daily_total: '1000000000' } };
@@ -90,6 +132,7 @@ await Stage.run(async (stage) => {
     path: '/payments',
     body: { ...money, metadata },
   }));
+  await chainPayouts(stage, server);
   await startUp(server);
   console.table(table);
 });

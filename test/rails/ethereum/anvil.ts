@@ -1,24 +1,17 @@
 import { spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { createRequire } from 'node:module';
+
 import { createInterface } from 'node:readline';
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts';
 import { getAddress, numberToHex, pad } from 'viem/utils';
+import { anvilBinary } from '../../support/anvil-binary.js';
 import { eventually } from '../../support/eventually.js';
 import { FROZEN_SLOT, tokenCode } from './tokens.js';
 
 export const CHAIN_ID = 31337;
 export const ETHER = 10n ** 18n;
 export const GWEI = 10n ** 9n;
-
-/** The platform's own binary, since the package's wrapper hides its failures. */
-function binary() {
-  const arch = process.arch === 'x64' ? 'amd64' : process.arch;
-  const name = process.platform === 'win32' ? 'anvil.exe' : 'anvil';
-  const path = `@foundry-rs/anvil-${process.platform}-${arch}/bin/${name}`;
-  return createRequire(import.meta.url).resolve(path);
-}
 
 export function newAddress() {
   return getAddress(`0x${randomBytes(20).toString('hex')}`);
@@ -30,7 +23,7 @@ export class Anvil {
   async start({ finality = 4, states = 100_000 } = {}) {
     this.finality = finality;
     this.child = spawn(
-      binary(),
+      anvilBinary(),
       [
         ...['--host', '127.0.0.1', '--port', '0', '--accounts', '1', '--threads', '1'],
         ...['--no-mining', '--slots-in-an-epoch', String(finality / 2)],

@@ -31,7 +31,7 @@ test('200 payouts over two workers each arrive once, whatever is lost, killed or
   proxy.trap(everyNth(7, broadcasts), loseAnswer, 15);
   proxy.trap(everyNth(11, broadcasts), loseRequest, 10);
 
-  // One currency's payouts take turns at its daily total, so on a busy machine some get a 503.
+  // On a busy machine some get a 503.
   const accepted = times(PAYOUTS, (index) => {
     const body = payoutBody({ amount: String(1000 + index), currency: index % 2 ? 'ETH' : 'TOK' });
     return eventually(
