@@ -15,7 +15,10 @@ const CHARGES = 5_000;
 const table = {};
 
 function note(title, { rate, p50 }) {
-  table[title] = { ...(rate && { 'a second': Math.round(rate) }), 'median ms': Number(p50.toFixed(1)) };
+  table[title] = {
+    ...(rate && { 'a second': Math.round(rate) }),
+    'median ms': Number(p50.toFixed(1)),
+  };
 }
 
 async function startUp({ serve }) {
@@ -71,13 +74,24 @@ async function feed({ call, keys }) {
 /** The time to `completed` on a local node that makes a block every 200 ms, final two blocks later. */
 async function chainPayouts(stage, { url, call, adminKey, databaseUrl }) {
   const port = await freePort();
-  const args = ['--host', '127.0.0.1', '--port', port, '--block-time', 0.2, '--slots-in-an-epoch', 1];
+  const args = [
+    '--host',
+    '127.0.0.1',
+    '--port',
+    port,
+    '--block-time',
+    0.2,
+    '--slots-in-an-epoch',
+    1,
+  ];
   stage.own(spawn(anvilBinary(), args, { stdio: 'ignore' }));
   const [rpc_url, private_key] = [`http://127.0.0.1:${port}`, generatePrivateKey()];
   const params = [privateKeyToAddress(private_key), `0x${'f'.repeat(20)}`];
   const body = JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'anvil_setBalance', params });
-  const fund = () => fetch(rpc_url, { method: 'POST', headers: { 'Content-Type': 'application/json' }, body });
-  for (let tries = 0; tries < 100 && !(await fund().catch(() => false)); tries += 1) await sleep(100);
+  const fund = () =>
+    fetch(rpc_url, { method: 'POST', headers: { 'Content-Type': 'application/json' }, body });
+  for (let tries = 0; tries < 100 && !(await fund().catch(() => false)); tries += 1)
+    await sleep(100);
 
   const { id, api_key } = await call(adminKey, 'POST', '/admin/merchants', { name: 'Treasury' });
   await call(adminKey, 'POST', `/admin/merchants/${id}/connections`, {
@@ -89,7 +103,12 @@ async function chainPayouts(stage, { url, call, adminKey, databaseUrl }) {
   const destination = { address: privateKeyToAddress(generatePrivateKey()) };
   const payout = JSON.stringify({ kind: 'payout', amount: '1', currency: 'ETH', destination });
   const nextRequest = () =>
-    httpRequest('POST', '/payments', { Authorization: `Bearer ${api_key}`, 'Idempotency-Key': randomUUID() }, payout);
+    httpRequest(
+      'POST',
+      '/payments',
+      { Authorization: `Bearer ${api_key}`, 'Idempotency-Key': randomUUID() },
+      payout,
+    );
   const operations = `FROM operations WHERE merchant_id = '${id}'`;
   for (const count of [1, 500]) {
     const startedAt = performance.now();

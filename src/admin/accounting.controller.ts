@@ -25,11 +25,11 @@ import { Database } from '../platform/database/database.js';
 import { CurrentCall, type Call } from '../platform/http/caller.js';
 import { found } from '../platform/http/problem.js';
 import { IsAmount, IsId, IsOneOf } from '../platform/input/fields.js';
+import { SequenceQuery } from '../platform/http/page.js';
 import { IdParam, ParsedQuery } from '../platform/input/parameters.js';
 import { Documented } from '../platform/reference/documented.js';
 import { exampleId } from '../platform/reference/shape.js';
 import { IsReason } from './manual-action.js';
-import { TimelineQuery } from './payments.controller.js';
 
 class CreateAdjustment extends BooksFields {
   @IsAmount()
@@ -80,7 +80,7 @@ export class AccountingController {
   @Documented('adminListLedgerEntries', "List a payment's ledger entries, oldest first", {
     answer: LEDGER_ENTRIES,
   })
-  entriesOfPayment(@IdParam('pay') id: string, @ParsedQuery() { cursor }: TimelineQuery) {
+  entriesOfPayment(@IdParam('pay') id: string, @ParsedQuery() { cursor }: SequenceQuery) {
     return this.entries.of(id, cursor);
   }
 

@@ -2,13 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { ConnectionEditor } from '../connections/connection-editor.js';
 import { Connections, type OpenConnection } from '../connections/connections.js';
 import type { ResourceReader } from '../idempotency/idempotent-route.js';
-import { isFinal, STATUSES, type Status } from '../payments/machine/statuses.js';
+import { OPEN_STATUSES, STATUSES, type Status } from '../payments/machine/statuses.js';
+import { DAY_MS } from '../platform/calendar.js';
 import { Database } from '../platform/database/database.js';
 import type { Caller } from '../platform/http/caller.js';
 import { idFloor } from '../platform/ids.js';
 import { noAnswer } from '../rails/provider-call.js';
-
-const DAY_MS = 86_400_000;
 
 // Open operations are all counted. Final ones only grow in number, so just the last day's are.
 const COUNTS = `
@@ -44,10 +43,10 @@ export class ConnectionReader implements ResourceReader {
 
   private async counts({ id, merchantId }: OpenConnection) {
     const since = new Date(Date.now() - DAY_MS);
-    const open = STATUSES.filter((status) => !isFinal(status));
+
     const rows = await this.database.query<{ status: Status; count: number; oldest: Date | null }>(
       COUNTS,
-      [merchantId, id, open, idFloor('pay', since), idFloor('ref', since)],
+      [merchantId, id, OPEN_STATUSES, idFloor('pay', since), idFloor('ref', since)],
     );
     const countOf = (status: Status) => rows.find((row) => row.status === status)?.count ?? 0;
     const ages = rows.flatMap(({ oldest }) => (oldest ? [Date.now() - oldest.getTime()] : []));

@@ -2,15 +2,13 @@ import { Injectable } from '@nestjs/common';
 import { In, IsNull, Not } from 'typeorm';
 import { checkSameAccount } from '../connections/connection-editor.js';
 import { Connections, type OpenConnection } from '../connections/connections.js';
-import { isFinal, STATUSES, type Status } from '../payments/machine/statuses.js';
+import { OPEN_STATUSES, type Status } from '../payments/machine/statuses.js';
 import { Operation } from '../payments/operation.entity.js';
 import { OperationStore } from '../payments/store/operation-store.js';
 import { Database } from '../platform/database/database.js';
 import { Problem } from '../platform/http/problem.js';
 import type { Observation } from '../rails/observation.js';
 import { openRail } from '../rails/registry.js';
-
-const OPEN = STATUSES.filter((status) => !isFinal(status));
 
 /**
  * Keeps a new key from turning a connection into another provider account, whose "not found" would
@@ -34,7 +32,7 @@ export class CredentialCheck {
 
     const witness =
       (await this.latestPayment(connection, ['completed'])) ??
-      (await this.latestPayment(connection, OPEN));
+      (await this.latestPayment(connection, OPEN_STATUSES));
     // A connection with nothing at the provider has nothing to lose sight of.
     if (!witness) return;
     const state = await this.store.load(witness);

@@ -1,7 +1,7 @@
 import { Controller, Get } from '@nestjs/common';
 import { ApiTags } from '@nestjs/swagger';
 import { Access } from '../merchants/access.guard.js';
-import { isFinal, STATUSES } from '../payments/machine/statuses.js';
+import { OPEN_STATUSES } from '../payments/machine/statuses.js';
 import { Database } from '../platform/database/database.js';
 import { IsOneOf } from '../platform/input/fields.js';
 import { ParsedQuery } from '../platform/input/parameters.js';
@@ -13,8 +13,6 @@ class VolumeQuery {
   @IsOneOf(Object.keys(RANGES), { optional: true, description: 'Default 24h.' })
   range?: Range;
 }
-
-const OPEN_STATUSES = STATUSES.filter((status) => !isFinal(status));
 
 // Each of these reads only live work, so its cost does not grow with what is stored.
 const CASES = `

@@ -12,7 +12,7 @@ import {
 import { operatorsView } from '../payments/operation-view.js';
 import { OperationStore } from '../payments/store/operation-store.js';
 import { CurrentCall, type Call } from '../platform/http/caller.js';
-import { given, pageOf, PageQuery } from '../platform/http/page.js';
+import { given, pageOf, PageQuery, SequenceQuery } from '../platform/http/page.js';
 import { IsAmount, IsCurrency, IsId, IsText } from '../platform/input/fields.js';
 import { IdParam, ParsedQuery } from '../platform/input/parameters.js';
 import { Documented } from '../platform/reference/documented.js';
@@ -45,11 +45,6 @@ class AdminPaymentQuery extends PaymentQuery {
 
   @IsText({ max: 4, optional, description: "The card's last four digits." })
   last_four?: string;
-}
-
-export class TimelineQuery {
-  @IsText({ max: 18, format: { pattern: /^\d+$/, hint: 'a next_cursor' }, optional })
-  cursor?: string;
 }
 
 @ApiTags('Admin: investigation')
@@ -105,7 +100,7 @@ export class AdminPaymentsController {
   async getTimeline(
     @CurrentCall() { caller }: Call,
     @IdParam('pay') id: string,
-    @ParsedQuery() { cursor }: TimelineQuery,
+    @ParsedQuery() { cursor }: SequenceQuery,
   ) {
     const state = await this.store.loadFor(caller, id);
     const { operation } = state;

@@ -22,11 +22,11 @@ const insertCase = WriteKind.insert<NewCase & Pick<Case, 'id' | 'openedAt'>>(
   'ON CONFLICT (subject, merchant_id, kind) WHERE closed_at IS NULL DO NOTHING',
 );
 
-const closeOpenCase = new WriteKind<CaseKey & { reason: string; closedBy: string | null }>({
+const closeOpenCase = new WriteKind<CaseKey & { reason: string }>({
   name: 'close_case',
-  columns: { merchantId: 'text', kind: 'text', subject: 'text', reason: 'text', closedBy: 'text' },
+  columns: { merchantId: 'text', kind: 'text', subject: 'text', reason: 'text' },
   sql: (rows) => `
-    UPDATE cases c SET closed_at = now(), close_reason = r.reason, closed_by = r.closed_by
+    UPDATE cases c SET closed_at = now(), close_reason = r.reason
     FROM ${rows} r
     WHERE (c.subject, c.merchant_id, c.kind) = (r.subject, r.merchant_id, r.kind)
       AND c.closed_at IS NULL`,
@@ -38,7 +38,7 @@ export function openCase(newCase: NewCase): Write {
 }
 
 /** Does nothing if the subject has no such case open. */
-export function closeCase(key: CaseKey, reason: string, closedBy: string | null = null): Write {
+export function closeCase(key: CaseKey, reason: string): Write {
   const { merchantId, kind, subject } = key;
-  return closeOpenCase.of({ merchantId, kind, subject, reason, closedBy });
+  return closeOpenCase.of({ merchantId, kind, subject, reason });
 }

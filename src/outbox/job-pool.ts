@@ -5,7 +5,7 @@ import { Log } from '../platform/log.js';
 import type { Job } from './job.js';
 import { LEASE_MS, Leases } from './leases.js';
 import { Runner } from './runner.js';
-import { MAX_RUNNING, type Load } from './shares.js';
+import { roomIn, type Load } from './shares.js';
 
 const RENEW_EVERY_MS = LEASE_MS / 4;
 /** Under the 30 s that orchestrators allow between SIGTERM and SIGKILL. */
@@ -16,9 +16,10 @@ const DRAIN_MS = 25_000;
 export class JobPool implements BeforeApplicationShutdown {
   private readonly held = new Map<Job, { done: Promise<void>; since: number }>();
   private readonly byLane = new Map<string, number>();
-  /** Held jobs that wait for a place in their lane, which passes straight from one job to the next. */
+  /** Held jobs that wait for a place in their lane. */
   private readonly lines = new Map<string, (() => void)[]>();
-  private readonly arriving = new Set<Promise<unknown>>();
+  /** Leases on their way from the database, or back to it. */
+  private readonly inTransit = new Set<Promise<unknown>>();
   private readonly renewals = setInterval(() => void this.renew(), RENEW_EVERY_MS).unref();
   /** Called as each job ends. */
   onRoom: (() => void) | undefined;
@@ -40,20 +41,19 @@ export class JobPool implements BeforeApplicationShutdown {
       for (const job of jobs) this.hold(job, limit);
       return jobs;
     });
-    this.arriving.add(started);
-    return started.finally(() => this.arriving.delete(started));
+    return this.track(started);
   }
 
   /**
    * Runs a leased job, within its lane's limit. Leases are taken before it is certain that there is
    * room, so a short line may wait. What does not fit in it goes back to the outbox.
    */
-  hold(job: Job, limit = Math.max(1, this.runner.laneLimit(job.lane))): void {
+  hold(job: Job, limit = this.limitOf(job.lane)): void {
     const { lane } = job;
     const count = this.byLane.get(lane) ?? 0;
 
-    if (count >= 2 * limit || this.held.size >= 2 * MAX_RUNNING) {
-      void this.runner.giveBack(job);
+    if (this.lifecycle.stopping.aborted || roomIn(lane, this.load, 2 * limit) <= 0) {
+      void this.track(this.runner.giveBack(job));
       return;
     }
     this.byLane.set(lane, count + 1);
@@ -67,11 +67,25 @@ export class JobPool implements BeforeApplicationShutdown {
   /** A job that outlasts the drain is taken over like a dead worker's. */
   async beforeApplicationShutdown(): Promise<void> {
     const drain = async () => {
-      await Promise.allSettled(this.arriving);
-      while (this.held.size > 0) await Promise.all([...this.held.values()].map(({ done }) => done));
+      while (this.held.size + this.inTransit.size > 0) {
+        await Promise.allSettled([
+          ...this.inTransit,
+          ...[...this.held.values()].map(({ done }) => done),
+        ]);
+      }
     };
     await Promise.race([drain(), sleep(DRAIN_MS, undefined, { ref: false })]);
     clearInterval(this.renewals);
+  }
+
+  private track<Result>(transit: Promise<Result>): Promise<Result> {
+    const tracked = transit.finally(() => this.inTransit.delete(tracked));
+    this.inTransit.add(tracked);
+    return tracked;
+  }
+
+  private limitOf(lane: string): number {
+    return Math.max(1, this.runner.laneLimit(lane));
   }
 
   private async runInTurn(job: Job): Promise<void> {
@@ -91,7 +105,8 @@ export class JobPool implements BeforeApplicationShutdown {
     else this.byLane.set(lane, count);
 
     const line = this.lines.get(lane);
-    line?.shift()?.();
+    // The lane's limit may have changed since its line formed.
+    while (line?.length && count - line.length < this.limitOf(lane)) line.shift()?.();
     if (line?.length === 0) this.lines.delete(lane);
     this.onRoom?.();
   }

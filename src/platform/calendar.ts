@@ -1,7 +1,7 @@
 // Days, written as 2027-01-02, in a named time zone. Node's own zone data is used, since that is what
 // a connection's zone was checked against, and PostgreSQL reads some of the same names otherwise.
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 /** Gives a function, because making a formatter costs far more than using it. */
 export function dayIn(timeZone: string): (time: Date) => string {

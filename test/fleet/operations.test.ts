@@ -58,6 +58,17 @@ test('a pause made on one process stops a payment that another accepts straight 
   expect(await other.stop('SIGTERM')).toBe(0);
 });
 
+test('a running process forgets an edit of a connection that a restore has lost', async () => {
+  const shop = await system.shop();
+  await system.admin.pause(shop.connection, false);
+  await shop.paid();
+  await system.database.query('UPDATE connections SET revision = 1 WHERE id = $1', [
+    shop.connection.id,
+  ]);
+  await system.run('restored');
+  expect(shop.provider.effects(await shop.paid())).toHaveLength(1);
+});
+
 test('however many lanes hang, another still gets a place', () => {
   const byLane = new Map();
   const load = () => ({

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { useSystem } from '../support/system.js';
@@ -135,4 +137,22 @@ test('no body causes a 500', async () => {
     .map((change) => shop.post('/payments', { ...ORDER, ...change }));
   const statuses = (await Promise.all(answers)).map(({ status }) => status);
   expect(statuses.filter((status) => status >= 500)).toEqual([]);
+});
+
+test('a request whose caller hangs up is never taken for one with no body', async () => {
+  // A key that is new must be looked up, and by then the connection has closed.
+  const admin = await system.operator('admin');
+  const path = `/admin/connections/${(await system.shop()).connection.id}`;
+  const body = '{"paused":true}';
+  const socket = connect(new URL(system.url).port, '127.0.0.1').resume();
+  socket.end(
+    `PATCH ${path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${admin.key}\r\n` +
+      `Idempotency-Key: pause\r\nContent-Type: application/json\r\n` +
+      `Content-Length: ${body.length}\r\n\r\n${body}`,
+  );
+  await once(socket, 'close');
+  await admin.read(path);
+
+  const retry = await admin.patch(path, { paused: true }).set('Idempotency-Key', 'pause');
+  expect([retry.status, retry.body.paused]).toEqual([200, true]);
 });

@@ -1,4 +1,5 @@
 import type { Completed, Observation } from '../../rails/observation.js';
+import { liveAttempts } from '../../rails/rail.js';
 import type { Operation } from '../operation.entity.js';
 import { both, type Verdict } from './decision.js';
 import { LOOK_UP_BUDGET, lookLater } from './pacing.js';
@@ -33,7 +34,19 @@ export function aftermath(state: State, observation: Observation, context: Conte
   );
 }
 
-export function contradicts({ status }: Operation, observation: Observation): boolean {
+/**
+ * Whether an answer that came late speaks against an operation that has ended. One that ended with an
+ * attempt still live, and with no operator's help, ended on the rail's last word. That it was pending
+ * before is no contradiction.
+ */
+export function contradictsLate(state: State, observation: Observation): boolean {
+  const { operation } = state;
+  const hadLastWord =
+    liveAttempts(state).length > 0 && operation.failure?.code !== 'resolved_by_operator';
+  return contradicts(operation, observation) && !(hadLastWord && observation.kind === 'pending');
+}
+
+function contradicts({ status }: Operation, observation: Observation): boolean {
   switch (observation.kind) {
     case 'completed':
     case 'confirmed':

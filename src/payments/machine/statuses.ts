@@ -22,6 +22,8 @@ export const TRANSITIONS: Record<Status, readonly Status[]> = {
   canceled: [],
 };
 
+export const OPEN_STATUSES = STATUSES.filter((status) => !isFinal(status));
+
 export interface Transition {
   from: Status;
   to: Status;

@@ -6,6 +6,9 @@ const IDENTITY = `(SELECT concat_ws('/', system_identifier, left(pg_walfile_name
   (SELECT oid FROM pg_database WHERE datname = current_database()), 'installation'::regclass::oid)
   FROM pg_control_system())`;
 
+/** Past any revision of a connection that a running process remembers from the lost history. */
+const REVISION_JUMP = 10_000;
+
 // One statement, so that no worker can see the new identity and an unmarked operation. Positions
 // jump to a value taken from the clock, past every one that the lost history can have handed out.
 function markOpenOperations(condition: string): string {
@@ -19,6 +22,8 @@ function markOpenOperations(condition: string): string {
       UPDATE operations SET progress = progress || '{"restored": true}', version = version + 1
       WHERE EXISTS (SELECT FROM moved) AND status <> 'completed' AND status NOT IN ('failed', 'canceled')
       RETURNING id, merchant_id
+    ), revised AS (
+      UPDATE connections SET revision = revision + ${REVISION_JUMP} WHERE EXISTS (SELECT FROM moved)
     ), woken AS (
       UPDATE outbox SET due_at = now(), lease = NULL FROM marked
       WHERE (outbox.id, outbox.merchant_id) = (marked.id, marked.merchant_id)

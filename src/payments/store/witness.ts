@@ -5,7 +5,7 @@ import { Stale } from '../../platform/database/errors.js';
 import type { Change } from '../../platform/database/write.js';
 import type { Observation } from '../../rails/observation.js';
 import type { Entry } from '../../timeline/timeline.js';
-import { contradicts } from '../machine/aftermath.js';
+import { contradictsLate } from '../machine/aftermath.js';
 import { remember } from '../machine/state-machine.js';
 import { isFinal } from '../machine/statuses.js';
 import { OperationStore, type Loaded, type OperationKey } from './operation-store.js';
@@ -52,7 +52,7 @@ export class Witness {
     }
     if (!always) return [];
     const summary = `It is ${operation.status} here, but a late answer shows it ${observation.kind}.`;
-    const disputed = isFinal(operation.status) && contradicts(operation, observation);
+    const disputed = isFinal(operation.status) && contradictsLate(state, observation);
     return [
       timelineRow(operation, [entry]),
       ...(disputed ? [caseFor(operation, { kind: 'discrepancy', summary })] : []),

@@ -15,7 +15,7 @@ export const LOCK_PATIENCE_MS = 5_000;
 const TURN_PATIENCE_MS = 20_000;
 
 /** Requests and background work batch apart, so that neither queues behind the other. */
-export type Lane = 'requests' | 'work';
+type Traffic = 'requests' | 'work';
 
 /** False when the change's gate turned it away, and nothing of it was stored. */
 type Admitted = boolean;
@@ -36,7 +36,7 @@ class RollBack extends Error {
  */
 @Injectable()
 export class Committer {
-  private readonly lanes: Record<Lane, Batcher<Change, Admitted>> = {
+  private readonly batchers: Record<Traffic, Batcher<Change, Admitted>> = {
     requests: new Batcher((changes) => this.commitTogether(changes)),
     work: new Batcher((changes) => this.commitTogether(changes)),
   };
@@ -46,8 +46,8 @@ export class Committer {
   constructor(private readonly database: Database) {}
 
   /** Throws `Stale`, `Violation` or `Locked` when it is certain that nothing was stored. */
-  async commit(change: Change, lane: Lane = 'work'): Promise<Admitted> {
-    const admitted = await this.lanes[lane].submit(change);
+  async commit(change: Change, traffic: Traffic = 'work'): Promise<Admitted> {
+    const admitted = await this.batchers[traffic].submit(change);
     if (admitted) this.announce(change);
     return admitted;
   }

@@ -11,7 +11,10 @@ export function bodyReader(limitBytes = MAX_BODY_BYTES): (request: Request) => P
   return (request) =>
     new Promise((resolve, reject) => {
       read(request, request.res as Response, (error?: { status?: number; message?: string }) => {
-        if (!error) {
+        // The parser passes over the body of a caller who has hung up, which must not count as empty.
+        if (!error && request.body === undefined && announcesBody(request)) {
+          reject(invalidBody('could not be read: the connection was closed.'));
+        } else if (!error) {
           resolve((request.body as Buffer | undefined) ?? Buffer.alloc(0));
         } else if (error.status === 413) {
           reject(new Problem(413, 'body_too_large', `The body is over ${limitBytes} bytes.`));
@@ -20,6 +23,10 @@ export function bodyReader(limitBytes = MAX_BODY_BYTES): (request: Request) => P
         }
       });
     });
+}
+
+function announcesBody({ headers }: Request): boolean {
+  return Number(headers['content-length']) > 0 || 'transfer-encoding' in headers;
 }
 
 export const readBody = bodyReader();

@@ -1,5 +1,5 @@
 import type { ObjectLiteral, SelectQueryBuilder } from 'typeorm';
-import { IsId, IsInteger } from '../input/fields.js';
+import { IsId, IsInteger, IsText } from '../input/fields.js';
 
 export const DEFAULT_LIMIT = 20;
 
@@ -13,6 +13,12 @@ export class PageQuery {
   limit?: number;
 
   @IsId({ optional: true, description: 'The `next_cursor` of the page before.' })
+  cursor?: string;
+}
+
+/** For a list that is read oldest first, by the numbers of its rows. */
+export class SequenceQuery {
+  @IsText({ max: 18, format: { pattern: /^\d+$/, hint: 'a next_cursor' }, optional: true })
   cursor?: string;
 }
 

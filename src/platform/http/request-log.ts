@@ -8,7 +8,7 @@ import type { Metrics } from '../metrics.js';
 export function requestLog(log: Log, metrics: Metrics): RequestHandler {
   const durations = new Histogram({
     name: 'payonce_http_request_seconds',
-    help: 'Time from a request to its answer.',
+    help: 'Time from starting on a request to its answer.',
     labelNames: ['method', 'route', 'status', 'waited'],
     registers: [metrics],
   });

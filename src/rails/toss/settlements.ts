@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { DAY_MS } from '../../platform/calendar.js';
 import type { Money } from '../../platform/money.js';
 import type { Observation } from '../observation.js';
 import { providerText, RailError } from '../provider-call.js';
@@ -7,7 +8,6 @@ import { fromTossAmount } from './amounts.js';
 import { fieldsOf } from './payment-reading.js';
 import { inKorea, PAGE_SIZE, type TossApi } from './toss-api.js';
 
-const DAY_MS = 86_400_000;
 /** A month, and time for Toss to publish it. */
 const LONGEST_WAIT_MS = 40 * DAY_MS;
 

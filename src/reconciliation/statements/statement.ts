@@ -3,7 +3,7 @@
 import { setImmediate as yieldTurn } from 'node:timers/promises';
 import type { OpenConnection } from '../../connections/connections.js';
 import { decimalsOf } from '../../connections/limits.js';
-import { endOfDay } from '../../platform/calendar.js';
+import { DAY_MS, endOfDay } from '../../platform/calendar.js';
 import { isStorableText } from '../../platform/http/json-body.js';
 import { isId } from '../../platform/ids.js';
 import type { Kind, Period } from '../../rails/rail.js';
@@ -17,7 +17,6 @@ import type { StatementOptions, StatementUpload } from './upload.js';
 
 const MAX_ID_LENGTH = 255;
 const MAX_DAYS = 400;
-const DAY_MS = 86_400_000;
 const ROWS_A_TURN = 2_000;
 
 type Meaning = Kind | 'ignore';

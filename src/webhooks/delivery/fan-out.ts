@@ -9,7 +9,7 @@ import { EVERY_TYPE } from '../endpoint.entity.js';
 import { deliveryOf, TARGET, type Target } from './delivery-store.js';
 import { DELIVERY_TOPIC, laneOfEndpoint, workOn } from './delivery-work.js';
 
-const MAX_REMEMBERED_MERCHANTS = 10_000;
+const MAX_REMEMBERED = 20_000;
 
 interface Fanned extends Pick<NewEvent, 'id' | 'merchantId' | 'type'> {
   lease: string | null;
@@ -36,8 +36,8 @@ const fanOut = new WriteKind<Fanned, Target>({
 /** Queues an event for each endpoint that wants it, in the statement that stores the event. */
 @Injectable()
 export class FanOut implements OnModuleInit {
-  /** Where each merchant's last event went, as a guess at whether there is room for its next. */
-  private readonly lastLanes = new LRUCache<string, string[]>({ max: MAX_REMEMBERED_MERCHANTS });
+  /** Where a merchant's last event of a type went, as a guess at whether there is room for the next. */
+  private readonly lastLanes = new LRUCache<string, string[]>({ max: MAX_REMEMBERED });
 
   constructor(
     private readonly committer: Committer,
@@ -48,7 +48,7 @@ export class FanOut implements OnModuleInit {
   onModuleInit(): void {
     this.publisher.subscribe((event) => {
       const { id, merchantId, type } = event;
-      const lease = this.relay.firstLease(this.lastLanes.get(merchantId) ?? []);
+      const lease = this.relay.firstLease(this.lastLanes.get(merchantId + type) ?? []);
       return [fanOut.of({ id, merchantId, type, lease, event })];
     });
     this.committer.afterCommit(fanOut, (fanned, targets) => {
@@ -58,7 +58,7 @@ export class FanOut implements OnModuleInit {
 
   private handOver({ event, lease }: Fanned, targets: Target[]): void {
     const lanes = targets.map(({ endpointId }) => laneOfEndpoint(endpointId));
-    this.lastLanes.set(event.merchantId, lanes);
+    this.lastLanes.set(event.merchantId + event.type, lanes);
     for (const target of targets) {
       const known = deliveryOf(event, target, { arrived: false, missed: false });
       this.relay.takeOver(workOn(known, 'event'), lease, known);
