@@ -28,7 +28,7 @@ export default {
   globalSetup: './test/support/global-setup.js',
   globalTeardown: './test/support/global-teardown.js',
   // Suites mostly wait on leases and backoff, so more of them can run than there are cores.
-  maxWorkers: 5,
+  maxWorkers: 6,
   // No test asserts on time. This only ends one that hangs.
   testTimeout: 120_000,
 };

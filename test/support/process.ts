@@ -4,6 +4,9 @@ import { resolve } from 'node:path';
 
 const MAIN = resolve('dist/src/cli/main.js');
 
+/** These processes end before optimising code could pay for itself, and share few cores. */
+const SHORT_LIVED = ['--no-opt', '--single-threaded-gc', '--min-semi-space-size=16'];
+
 /** The built `payonce` command as a real process, with only the settings that it is given. */
 export class PayonceProcess {
   stdout = '';
@@ -11,7 +14,7 @@ export class PayonceProcess {
   url;
 
   constructor(args, env, { main = MAIN, ...options } = {}) {
-    this.child = spawn(process.execPath, [main, ...args], {
+    this.child = spawn(process.execPath, [...SHORT_LIVED, main, ...args], {
       env: { PATH: process.env.PATH, ...env },
       ...options,
     });
