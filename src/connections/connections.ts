@@ -4,6 +4,7 @@ import { LRUCache } from 'lru-cache';
 import { In } from 'typeorm';
 import { Batcher } from '../platform/batcher.js';
 import { Database, prepared } from '../platform/database/database.js';
+import { FreshCache } from '../platform/fresh-cache.js';
 import { Problem } from '../platform/http/problem.js';
 import { Secrets } from '../platform/secrets.js';
 import type { Rail } from '../rails/rail.js';
@@ -29,12 +30,8 @@ const REVISIONS = prepared(
 @Injectable()
 export class Connections {
   private readonly opened = new Map<string, OpenConnection>();
-  private readonly byMerchant = new LRUCache<string, OpenConnection[]>({
-    max: 50_000,
-    ttl: FRESH_MS,
-  });
+  private readonly byMerchant = new FreshCache(FRESH_MS, (merchantIds) => this.read(merchantIds));
   private readonly recentlyRead = new LRUCache<string, true>({ max: 50_000, ttl: 10 * FRESH_MS });
-  private readonly reader = new Batcher((merchantIds: string[]) => this.read(merchantIds));
 
   private readonly rows = new Batcher(async (ids: string[]) => {
     const rows = await this.database.manager.findBy(Connection, { id: In(ids) });
@@ -48,10 +45,10 @@ export class Connections {
 
   /** The connection that a payment names. A merchant with only one need not name it. */
   async named(merchantId: string, name: string | undefined): Promise<OpenConnection> {
-    const remembered = pick(this.byMerchant.get(merchantId) ?? [], name);
+    const remembered = pick(this.byMerchant.recall(merchantId) ?? [], name);
     if (remembered) return remembered;
 
-    const all = await this.reader.submit(merchantId);
+    const all = (await this.byMerchant.load(merchantId)) ?? [];
     const connection = pick(all, name);
     if (connection) return connection;
     const names = all.map((each) => each.name).join(', ');
@@ -81,7 +78,7 @@ export class Connections {
   }
 
   forget(merchantId: string): void {
-    this.byMerchant.delete(merchantId);
+    this.byMerchant.forget(merchantId);
   }
 
   settingsOf({ id, sealedSettings }: Pick<Connection, 'id' | 'sealedSettings'>): object {
@@ -107,11 +104,9 @@ export class Connections {
     const rows = await this.database.query<Revision>(REVISIONS, [merchantIds]);
     const revisions = new Map(merchantIds.map((id): [string, Revision[]] => [id, []]));
     for (const row of rows) revisions.get(row.merchantId)?.push(row);
-    return merchantIds.map(async (merchantId) => {
+    return merchantIds.map((merchantId) => {
       const own = revisions.get(merchantId) ?? [];
-      const all = await Promise.all(own.map(({ id, revision }) => this.get(id, revision)));
-      this.byMerchant.set(merchantId, all);
-      return all;
+      return Promise.all(own.map(({ id, revision }) => this.get(id, revision)));
     });
   }
 }

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { LRUCache } from 'lru-cache';
-import { Batcher } from '../platform/batcher.js';
+
 import { Database, prepared } from '../platform/database/database.js';
+import { FreshCache } from '../platform/fresh-cache.js';
 import type { Caller } from '../platform/http/caller.js';
 import { sha256 } from '../platform/secrets.js';
 
@@ -18,25 +18,21 @@ const CALLERS = prepared(`
 
 @Injectable()
 export class Authenticator {
-  private readonly trusted = new LRUCache<string, Caller>({ max: 50_000, ttl: KEY_TRUST_MS });
-  private readonly reader = new Batcher((hashes: Buffer[]) => this.read(hashes));
+  private readonly trusted = new FreshCache(KEY_TRUST_MS, (apiKeys) => this.read(apiKeys));
 
   constructor(private readonly database: Database) {}
 
   /** The answer from memory, which spares the busiest path a hash and a promise. */
   recall(apiKey: string): Caller | undefined {
-    return this.trusted.get(apiKey);
+    return this.trusted.recall(apiKey);
   }
 
-  async identify(apiKey: string): Promise<Caller | undefined> {
-    // Trust runs from before the read, so that a slow read cannot outlast a revocation.
-    const start = performance.now();
-    const caller = await this.reader.submit(sha256(apiKey));
-    if (caller) this.trusted.set(apiKey, caller, { start });
-    return caller;
+  identify(apiKey: string): Promise<Caller | undefined> {
+    return this.trusted.load(apiKey);
   }
 
-  private async read(hashes: Buffer[]): Promise<(Caller | undefined)[]> {
+  private async read(apiKeys: string[]): Promise<(Caller | undefined)[]> {
+    const hashes = apiKeys.map(sha256);
     const rows = await this.database.query<Caller & { hash: string }>(CALLERS, [hashes]);
     const callers = new Map(rows.map(({ hash, ...caller }) => [hash, caller]));
     return hashes.map((hash) => callers.get(hash.toString('hex')));
