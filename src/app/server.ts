@@ -1,5 +1,5 @@
 import type { Server as HttpServer } from 'node:http';
-import { setFlagsFromString } from 'node:v8';
+
 import type { INestApplication } from '@nestjs/common';
 import { NestFactory } from '@nestjs/core';
 
@@ -21,6 +21,7 @@ import { serveApiReference } from './reference/api-reference.js';
 import { routeExposure } from './route-exposure.js';
 import { schema } from './schema.js';
 import { checkSecretKeys } from './secret-keys.js';
+import { tuneHeap } from './tune-heap.js';
 
 const RESTORE_CHECK_MS = 1_000;
 
@@ -37,9 +38,7 @@ export async function startServer(
   config: Config,
   beforeServing?: (app: INestApplication) => Promise<void>,
 ): Promise<Server> {
-  // A batch's objects die together, which V8 takes for long life. It would then put those of every later
-  // request straight into old space, where they cost a tenth of the time.
-  setFlagsFromString('--no-allocation-site-pretenuring');
+  tuneHeap();
   const secrets = new Secrets(config);
   const database = await Database.connect(config, schema);
   await checkMigrated(database);
