@@ -20,6 +20,9 @@ export interface Intent {
   extraWrites: (outcome: Outcome) => Change;
 }
 
+/** Is told the first request's record, or nothing if it failed. */
+type Duplicate = (record: KeyRecord | undefined) => void;
+
 /** About how many requests the share of replays is averaged over. */
 const RECENT_REQUESTS = 64;
 /** A read costs about a quarter of a claim, so above this share of replays it pays to read first. */
@@ -28,8 +31,11 @@ const WORTH_READING_FIRST = 0.25;
 /** Carries out an intent at most once for its key, and gives the record of the request that did. */
 @Injectable()
 export class Idempotency {
-  /** Duplicates within this process queue behind the first, and leave the database alone. */
-  private readonly inFlight = new Map<string, Promise<KeyRecord | undefined>>();
+  /**
+   * Duplicates within this process queue behind the first, and leave the database alone. It holds no
+   * records, since a busy Map's outgrown tables keep their values until a full garbage collection.
+   */
+  private readonly inFlight = new Map<string, Duplicate[]>();
 
   /** The share of recent keys that had been used before. */
   private replayShare = 0;
@@ -59,18 +65,20 @@ export class Idempotency {
     if (!intent.scope) return this.carryOut(intent, giveUpAt);
 
     const name = `${intent.scope.ownerId} ${intent.scope.operation} ${intent.scope.key}`;
-    for (let first; (first = this.inFlight.get(name));) {
-      const record = await untilTime(first, giveUpAt);
-      if (record) return record;
+    for (let line; (line = this.inFlight.get(name));) {
+      const first = await waitIn(line, giveUpAt);
+      if (first) return first;
     }
-    const result = this.cache
-      .through(name, intent.requestId, () => this.carryOut(intent, giveUpAt))
-      .finally(() => this.inFlight.delete(name));
-    this.inFlight.set(
-      name,
-      result.catch(() => undefined),
-    );
-    return result;
+    const duplicates: Duplicate[] = [];
+    let record: KeyRecord | undefined;
+    this.inFlight.set(name, duplicates);
+    try {
+      const carryOut = () => this.carryOut(intent, giveUpAt);
+      return (record = await this.cache.through(name, intent.requestId, carryOut));
+    } finally {
+      this.inFlight.delete(name);
+      for (const tell of duplicates) tell(record);
+    }
   }
 
   private async carryOut(intent: Intent, giveUpAt: number): Promise<KeyRecord> {
@@ -95,10 +103,10 @@ export class Idempotency {
     const plan = await intent.plan();
     const made: { outcome?: Outcome; record?: KeyRecord } = {};
     const changeFor = (outcome: Outcome): Change => {
-      const record = recordOf(intent, outcome);
-      Object.assign(made, { outcome, record });
-      const key = intent.scope ? [this.keys.claim(intent.scope, record)] : [];
-      return [...key, ...(outcome.writes ?? []), ...intent.extraWrites(outcome)];
+      made.outcome = outcome;
+      made.record = recordOf(intent, outcome);
+      const key = intent.scope ? [this.keys.claim(intent.scope, made.record)] : [];
+      return key.concat(outcome.writes ?? [], intent.extraWrites(outcome));
     };
 
     let admitted: boolean;
@@ -114,7 +122,7 @@ export class Idempotency {
     }
 
     if (!admitted || !made.record) return this.firstRecord(intent);
-    await made.outcome?.afterCommit?.();
+    if (made.outcome?.afterCommit) await made.outcome.afterCommit();
     return made.record;
   }
 
@@ -158,13 +166,14 @@ function inProgress(): Problem {
   return new Problem(409, 'request_in_progress', detail, { retryable: true });
 }
 
-function untilTime<Value>(promise: Promise<Value>, giveUpAt: number): Promise<Value> {
+function waitIn(line: Duplicate[], giveUpAt: number): Promise<KeyRecord | undefined> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => {
       reject(inProgress());
     }, giveUpAt - Date.now());
-    void promise.then(resolve, reject).finally(() => {
+    line.push((record) => {
       clearTimeout(timer);
+      resolve(record);
     });
   });
 }
