@@ -32,7 +32,7 @@ export class Publisher {
 
   publish(about: Omit<NewEvent, 'id' | 'body'>, data: object, timestamp: Date): Change {
     const id = newId('evt');
-    const event = { ...about, id, body: JSON.stringify({ id, type: about.type, timestamp, data }) };
+    const event = { id, body: JSON.stringify({ id, type: about.type, timestamp, data }), ...about };
     return [appendEvent.of(event), ...this.subscribers.flatMap((writesFor) => writesFor(event))];
   }
 }

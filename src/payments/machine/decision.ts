@@ -50,7 +50,7 @@ export function decide(
     ...before,
     ...facts,
     status,
-    progress: { ...before.progress, ...verdict.progress },
+    progress: Object.assign({}, before.progress, verdict.progress),
   };
 
   if (transitions.length > 0 && isFinal(status)) {
@@ -95,12 +95,10 @@ export function giveUp(state: State, ending: Ending): Verdict {
   return holdsSequence(state) ? { status: 'processing', progress: { ending } } : ended(ending);
 }
 
-/** The second verdict's word stands wherever both speak. */
+/** The second verdict's word stands wherever both speak. Spreads that add fields are slow on Node 20. */
 export function both(first: Verdict, second: Verdict): Verdict {
-  return {
-    ...first,
-    ...second,
-    facts: { ...first.facts, ...second.facts },
-    progress: { ...first.progress, ...second.progress },
-  };
+  return Object.assign({}, first, second, {
+    facts: Object.assign({}, first.facts, second.facts),
+    progress: Object.assign({}, first.progress, second.progress),
+  });
 }

@@ -65,7 +65,7 @@ export class Recorder {
   /** The caller adds what happens to the outbox row, since only a worker holds its lease. */
   decision(decision: Decision, cause: Cause): Change {
     const { before, operation, alert, fault } = decision;
-    const writes = [updateOperation.of({ ...operation, decidedOn: before.version })];
+    const writes = [updateOperation.of({ decidedOn: before.version, ...operation })];
     if (operation.version === before.version) return writes;
 
     const transitions = decision.transitions.map(({ from, to }): Entry => {
@@ -91,7 +91,7 @@ export class Recorder {
     if (started) {
       const { signedBytes, ...attempt } = started;
       const sealedBytes = signedBytes === null ? null : this.secrets.seal(signedBytes, attempt.id);
-      writes.push(insertAttempt.of({ ...owner, ...attempt, sealedBytes }));
+      writes.push(insertAttempt.of({ sealedBytes, ...owner, ...attempt }));
     }
     return writes;
   }

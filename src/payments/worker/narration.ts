@@ -48,15 +48,14 @@ export function observationEntry(
     kind: 'observation',
     summary: `${from}: ${meaningOf(observation)}`,
     attempt_id: (isAnswer ? source : attempts.at(-1))?.id,
-    evidence: {
-      ...observation.evidence,
+    evidence: Object.assign({}, observation.evidence, {
       source: isAnswer ? 'answer' : source,
       result: observation.kind,
       provider_id: shown?.providerId,
       amount: shown?.money?.amount.toString(),
       currency: shown?.money?.currency,
       fault: observation.fault?.detail,
-    },
+    }),
   };
 }
 

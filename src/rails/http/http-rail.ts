@@ -164,7 +164,7 @@ class HttpRail implements Rail {
 function observe({ id, kind }: Transfer, answer: ProviderAnswer, succeeded: boolean): Observation {
   const shown = succeeded ? readTransfer(answer.json) : undefined;
   if (shown?.operationId === id && (shown.kind ?? kind) === kind) {
-    return { ...toSighting(shown), ...particularsOf(answer) };
+    return Object.assign(toSighting(shown), particularsOf(answer));
   }
   return {
     kind: 'unclear',

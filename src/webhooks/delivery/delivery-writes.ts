@@ -44,8 +44,15 @@ export function recordAttempt(delivery: Delivery, attempt: DeliveryAttempt): Cha
     endpoint_id: attempt.endpointId,
     evidence: { delivered: attempt.delivered, status: attempt.status, trigger: attempt.trigger },
   };
-  const row = { merchantId, paymentId, operationId, requestId: null, at: new Date() };
-  return [appendAttempt.of(attempt), appendTimeline.of({ ...row, entries: [entry] })];
+  const row = {
+    merchantId,
+    paymentId,
+    operationId,
+    requestId: null,
+    at: new Date(),
+    entries: [entry],
+  };
+  return [appendAttempt.of(attempt), appendTimeline.of(row)];
 }
 
 function summaryOf({ type }: Delivery, attempt: DeliveryAttempt): string {
