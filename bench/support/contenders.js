@@ -9,9 +9,9 @@ export function buildPeers() {
   execSync(command, { cwd: 'bench/peers', stdio: ['ignore', 'ignore', 'inherit'] });
 }
 
-/** The `api` role alone, which sends nothing. */
+/** The `api` role alone, which sends nothing. Its rate limit is checked, but is out of reach. */
 export async function payonceAccepting(stage, merchants) {
-  const server = await (await stage.payonce()).serve('api');
+  const server = await (await stage.payonce()).serve('api', { PAYONCE_RATE_LIMIT: '1000000' });
   const keys = [];
   while (keys.length < merchants) keys.push((await server.merchant({ url: server.url })).key);
   return { ...server, keys };
