@@ -77,6 +77,29 @@ export class Core extends SqlMigration {
       CONSTRAINT connection_name UNIQUE (merchant_id, name)
     );
 
+    -- Processes keep these four tables in memory for as long as the stamp stays the same. It is
+    -- replaced at the commit, so its lock is always the last to be taken, and is held briefly.
+    CREATE TABLE cache_stamp (
+      only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+      stamp text NOT NULL DEFAULT 'new'
+    );
+    INSERT INTO cache_stamp DEFAULT VALUES;
+    CREATE FUNCTION replace_cache_stamp() RETURNS trigger LANGUAGE plpgsql AS $$
+    DECLARE
+      this_commit text := concat_ws(' ', pg_current_xact_id(), now());
+    BEGIN
+      UPDATE cache_stamp SET stamp = this_commit WHERE stamp <> this_commit;
+      RETURN NULL;
+    END $$;
+    CREATE CONSTRAINT TRIGGER cached AFTER UPDATE OR DELETE ON merchants
+      INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION replace_cache_stamp();
+    CREATE CONSTRAINT TRIGGER cached AFTER UPDATE OR DELETE ON operators
+      INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION replace_cache_stamp();
+    CREATE CONSTRAINT TRIGGER cached AFTER INSERT OR UPDATE OR DELETE ON api_keys
+      INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION replace_cache_stamp();
+    CREATE CONSTRAINT TRIGGER cached AFTER INSERT OR UPDATE OF revision OR DELETE ON connections
+      INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION replace_cache_stamp();
+
     CREATE TABLE idempotency_keys (
       key text COLLATE "C" NOT NULL,
       owner_id text COLLATE "C" NOT NULL,

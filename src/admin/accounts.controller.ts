@@ -24,9 +24,9 @@ import {
 } from '../merchants/account-shapes.js';
 import { addApiKey, createMerchant, createOperator } from '../merchants/accounts.js';
 import { ApiKey, apiKeyView } from '../merchants/api-key.entity.js';
-import { KEY_TRUST_MS } from '../merchants/authenticator.js';
 import { Merchant, merchantView } from '../merchants/merchant.entity.js';
 import { Operator, operatorView } from '../merchants/operator.entity.js';
+import { FRESH_MS } from '../platform/cache-stamp.js';
 import { Database } from '../platform/database/database.js';
 import {
   CurrentCall,
@@ -183,7 +183,7 @@ export class AccountsController {
       return {
         resourceId: id,
         body: await accountView(manager, id),
-        afterCommit: () => sleep(KEY_TRUST_MS),
+        afterCommit: () => sleep(FRESH_MS),
       };
     };
   }

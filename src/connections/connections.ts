@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
-
 import { In } from 'typeorm';
 import { Batcher } from '../platform/batcher.js';
+import { CacheStamp } from '../platform/cache-stamp.js';
 import { Database, prepared } from '../platform/database/database.js';
 import { FreshCache } from '../platform/fresh-cache.js';
 import { Problem } from '../platform/http/problem.js';
@@ -17,8 +17,8 @@ export interface OpenConnection extends Omit<Connection, 'rail'> {
   rail: Rail;
 }
 
-/** How long a change made by another process can go unseen when accepting. Sends see it at once. */
-const FRESH_MS = 1_000;
+/** How often `recall` reads a connection again. */
+const REREAD_MS = 10_000;
 
 type Revision = Pick<Connection, 'id' | 'merchantId' | 'revision'>;
 
@@ -30,8 +30,9 @@ const REVISIONS = prepared(
 @Injectable()
 export class Connections {
   private readonly opened = new Map<string, OpenConnection>();
-  private readonly byMerchant = new FreshCache(FRESH_MS, (merchantIds) => this.read(merchantIds));
-  private readonly recentlyRead = new LRUCache<string, true>({ max: 50_000, ttl: 10 * FRESH_MS });
+  /** For accepting, which may miss another process's change for a moment. Sends never do. */
+  private readonly byMerchant: FreshCache<OpenConnection[]>;
+  private readonly recentlyRead = new LRUCache<string, true>({ max: 50_000, ttl: REREAD_MS });
 
   private readonly rows = new Batcher(async (ids: string[]) => {
     const rows = await this.database.manager.findBy(Connection, { id: In(ids) });
@@ -41,7 +42,10 @@ export class Connections {
   constructor(
     private readonly database: Database,
     private readonly secrets: Secrets,
-  ) {}
+    stamps: CacheStamp,
+  ) {
+    this.byMerchant = new FreshCache(stamps, (merchantIds) => this.read(merchantIds));
+  }
 
   /** The connection that a payment names. A merchant with only one need not name it. */
   async named(merchantId: string, name: string | undefined): Promise<OpenConnection> {

@@ -1,12 +1,9 @@
 import { Injectable } from '@nestjs/common';
-
+import { CacheStamp } from '../platform/cache-stamp.js';
 import { Database, prepared } from '../platform/database/database.js';
 import { FreshCache } from '../platform/fresh-cache.js';
 import type { Caller } from '../platform/http/caller.js';
 import { sha256 } from '../platform/secrets.js';
-
-/** How long a process trusts a key that it has checked. A revocation answers only after this. */
-export const KEY_TRUST_MS = 1_000;
 
 const CALLERS = prepared(`
   SELECT encode(k.hash, 'hex') AS hash, k.owner_id AS id,
@@ -18,9 +15,14 @@ const CALLERS = prepared(`
 
 @Injectable()
 export class Authenticator {
-  private readonly trusted = new FreshCache(KEY_TRUST_MS, (apiKeys) => this.read(apiKeys));
+  private readonly trusted: FreshCache<Caller>;
 
-  constructor(private readonly database: Database) {}
+  constructor(
+    private readonly database: Database,
+    stamps: CacheStamp,
+  ) {
+    this.trusted = new FreshCache(stamps, (apiKeys) => this.read(apiKeys));
+  }
 
   /** The answer from memory, which spares the busiest path a hash and a promise. */
   recall(apiKey: string): Caller | undefined {

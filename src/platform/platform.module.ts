@@ -1,4 +1,5 @@
 import { Module, type DynamicModule } from '@nestjs/common';
+import { CacheStamp } from './cache-stamp.js';
 import { Config } from './config.js';
 import { Committer } from './database/committer.js';
 import { Database } from './database/database.js';
@@ -14,6 +15,7 @@ export class PlatformModule {
     const providers = [
       { provide: Config, useValue: config },
       { provide: Database, useValue: database },
+      CacheStamp,
       Committer,
       Lifecycle,
       Log,

@@ -1,6 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { paidOutBefore } from '../../src/payments/store/payout-totals.js';
 import { balanceOf, brokenChecks } from '../accounting/books.js';
-import { times } from '../support/eventually.js';
+import { eventually, times } from '../support/eventually.js';
 import { useSystem } from '../support/system.js';
 import {
   countByStatus,
@@ -35,6 +36,24 @@ test('max_amount admits itself and refuses one more, exactly, past 2^53', async 
   expect(await payOut(shop, max + 1n)).toMatchObject(overLimit('max_amount'));
   expect(await payOut(shop, max + 1n, { kind: 'charge' })).toMatchObject(overLimit('max_amount'));
   await shop.pay({ amount: String(max + 1n), currency: 'EUR' });
+});
+
+test('another process comes to see a changed limit, and a new connection', async () => {
+  const shop = await shopWith({ max_amount: '100' });
+  const charge = () => payOut(shop.at(second), 100, { kind: 'charge' });
+  const remembered = async (status) => {
+    await eventually(async () => expect((await charge()).status).toBe(status));
+    // By then it has read the stamp again, and keeps what it reads next.
+    await sleep(1_000);
+    await charge().expect(status);
+  };
+  await remembered(201);
+  const limits = { USD: { max_amount: '99' } };
+  await admin.patch(`/admin/connections/${shop.connection.id}`, { limits }).expect(200);
+  await remembered(422);
+  const other = { name: 'other', rail: 'http', settings: shop.provider.settings() };
+  await admin.create(`/admin/merchants/${shop.id}/connections`, other);
+  await eventually(async () => expect((await charge()).body.detail).toContain('main, other'));
 });
 
 describe('daily_total', () => {

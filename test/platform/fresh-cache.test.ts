@@ -1,51 +1,55 @@
 import { jest } from '@jest/globals';
+import { CacheStamp } from '../../src/platform/cache-stamp.js';
 import { FreshCache } from '../../src/platform/fresh-cache.js';
-import { signal } from '../support/eventually.js';
 
-let stored, cache, slowness;
-beforeEach(() => {
+let stored, stamps, cache, meanwhile;
+
+/** Reads what is stored, and lets `meanwhile` happen before the answer comes. */
+async function read() {
+  const [seen, happen] = [stored, meanwhile];
+  meanwhile = undefined;
+  await happen?.();
+  return [seen];
+}
+
+beforeEach(async () => {
   jest.useFakeTimers({ doNotFake: ['setImmediate', 'nextTick'] });
-  [stored, slowness] = [{ version: 1 }, undefined];
-  cache = new FreshCache(1000, async (keys) => {
-    const values = keys.map(() => stored);
-    await slowness?.();
-    return values;
-  });
+  stored = { stamp: 'first' };
+  stamps = new CacheStamp({}, { query: read }, {});
+  cache = new FreshCache(stamps, read);
+  await stamps.read();
 });
 afterEach(() => jest.useRealTimers());
 
-const turn = () => new Promise((resolve) => setImmediate(() => setImmediate(resolve)));
+test('a value lasts until the stamp changes', async () => {
+  await cache.load('key');
+  jest.advanceTimersByTime(60_000);
+  await stamps.read();
+  expect(cache.recall('key')).toEqual({ stamp: 'first' });
 
-test('a value lapses a second after its read began, however slow that was', async () => {
-  slowness = () => jest.advanceTimersByTime(1000);
+  stored = { stamp: 'second' };
+  await stamps.read();
+  expect(cache.recall('key')).toBeUndefined();
+});
+
+test('nothing is trusted a second after the last read of the stamp began, however slow that was', async () => {
+  await cache.load('key');
+  meanwhile = () => jest.advanceTimersByTime(1000);
+  await stamps.read();
+  expect(cache.recall('key')).toBeUndefined();
+
   await cache.load('key');
   expect(cache.recall('key')).toBeUndefined();
 });
 
-test('a value in use is renewed without a gap, and goes when its row does', async () => {
-  await cache.load('key');
-  const useFor = async (ms) => {
-    const seen = new Set();
-    for (let passed = 0; passed < ms; passed += 100) {
-      jest.advanceTimersByTime(100);
-      await turn();
-      seen.add(cache.recall('key')?.version);
-    }
-    return [...seen];
+test.each([
+  ['another process', () => stamps.read()],
+  ['this process', () => cache.forget('key')],
+])('a read that began before a change by %s is not kept after it', async (_who, notice) => {
+  meanwhile = () => {
+    stored = { stamp: 'second' };
+    return notice();
   };
-  stored = { version: 2 };
-  expect(await useFor(3000)).toEqual([1, 2]);
-  stored = undefined;
-  expect((await useFor(1000)).at(-1)).toBeUndefined();
-});
-
-test('a read that began before a change is not kept after it', async () => {
-  const release = signal();
-  slowness = () => release.fired;
-  const loading = cache.load('key');
-  await turn();
-  cache.forget('key');
-  release.fire();
-  await loading;
+  await cache.load('key');
   expect(cache.recall('key')).toBeUndefined();
 });
