@@ -11,6 +11,9 @@ export interface BatchResult {
   reports?: ([number, unknown][] | null)[];
 }
 
+const MEMBER = { name: 'member', type: 'int' };
+const PLACE = { name: 'place', type: 'int' };
+
 const statements = new Map<string, Statement>();
 
 /**
@@ -37,11 +40,14 @@ export function batchStatement(
   const reporters: Write[][] = [];
   for (const [kind, { members, writes }] of groups) {
     values.push(`{${members.join()}}`);
+    if (kind.definition.role === 'reporter') {
+      values.push(`{${writes.map((_write, place) => place).join()}}`);
+      reporters.push(writes);
+    }
     for (const { property, type } of kind.columns) {
       const cells = writes.map(({ row }) => (row as Record<string, unknown>)[property]);
       values.push(arrayParameter(type, cells));
     }
-    if (kind.definition.role === 'reporter') reporters.push(writes);
   }
   return { statement: statementFor(groups.map(([kind]) => kind)), values, reporters };
 }
@@ -64,12 +70,11 @@ function compose(kinds: Kind[]): string {
   for (const { columns, definition } of kinds) {
     const { name, role, sql, followUp } = definition;
     const rows = `${name}_rows`;
-    const arrays = ['int', ...columns.map(({ type }) => type)].map(
-      (type) => `$${(parameter += 1)}::${type}[]`,
+    // In a select list, the arrays are read in step. In FROM, each would first be copied into a table.
+    const cells = [MEMBER, ...(role === 'reporter' ? [PLACE] : []), ...columns].map(
+      (column) => `unnest($${(parameter += 1)}::${column.type}[]) AS ${column.name}`,
     );
-    const names = ['member', ...columns.map((column) => column.name)];
-    const relation = `unnest(${arrays.join()}) WITH ORDINALITY r(${names.join()}, place)`;
-    parts.push(`${rows} AS (SELECT * FROM ${relation} ${admitted})`);
+    parts.push(`${rows} AS (SELECT * FROM (SELECT ${cells.join()}) r ${admitted})`);
     parts.push(`${name} AS (${sql(rows)})`);
     if (followUp) parts.push(`${name}_next AS (${followUp(rows, name)})`);
 

@@ -158,7 +158,7 @@ export class Committer {
     reporters.forEach((writes, reporter) => {
       const reports = writes.map((write): unknown[] => (write.reports = []));
       for (const [place, report] of result?.reports?.[reporter] ?? [])
-        reports[place - 1]?.push(report);
+        reports[place]?.push(report);
     });
     const turnedAway = new Set(result?.turnedAway);
     return changes.map((_change, member) => !turnedAway.has(member));
