@@ -20,48 +20,54 @@ const { values: options } = parseArgs({
   },
 });
 const [rounds, seconds] = [options.rounds, options.seconds].map(Number);
-const MERCHANTS = 1_000;
 
-async function compareAccepting(stage) {
-  const payonce = await start.payonceAccepting(stage, MERCHANTS);
+/** Starts the four on empty tables, warms them up, and times them as they accept. */
+async function compareAccepting(stage, merchants) {
+  const payonce = await start.payonceAccepting(stage, merchants);
   const servers = { payonce };
   for (const name of ['textbook', 'libraries', 'empty']) {
     servers[name] = await start.peer(stage, name, payonce.keys);
   }
-  for (const server of Object.values(servers)) {
-    await beforeReplays(server);
-    await accepting(server, { seconds, merchants: MERCHANTS });
-  }
-  const measures = {
-    'Accepting, one merchant': (server) => accepting(server, { seconds }),
-    'Accepting, 1,000 merchants': (server) => accepting(server, { seconds, merchants: MERCHANTS }),
-    'One request alone': async (server) => {
-      const { p50, p99 } = await accepting(server, { seconds: seconds / 2, connections: 1 });
-      return { p50, p99 };
-    },
-    Replays: (server) => replaying(server, { seconds }),
-  };
-  for (const [title, measure] of Object.entries(measures)) {
-    await compare(title, servers, rounds, measure);
-  }
+  const measure = (server) => accepting(server, { seconds, merchants });
+  for (const server of Object.values(servers)) await measure(server);
+  await compare(`Accepting, merchants: ${merchants}`, servers, rounds, measure);
+  return servers;
+}
+
+async function compareOneMerchant(stage) {
+  const servers = await compareAccepting(stage, 1);
+  await compare('One request alone', servers, rounds, async (server) => {
+    const { p50, p99 } = await accepting(server, { seconds: seconds / 2, connections: 1 });
+    return { p50, p99 };
+  });
+  for (const server of Object.values(servers)) await beforeReplays(server);
+  await compare('Replays', servers, rounds, (server) => replaying(server, { seconds }));
 }
 
 async function compareSending(stage) {
   const payonce = await start.payonceSending(stage);
-  const servers = { payonce, libraries: await start.librariesSending(stage, payonce.keys) };
+  const libraries = await start.librariesSending(stage, payonce.keys);
+  const servers = { payonce, libraries };
   for (const server of Object.values(servers)) await endToEnd(server, { seconds });
-  const measures = {
-    'End to end': (server) => endToEnd(server, { seconds }),
-    'End to end, with a provider that takes 500 ms': (server) =>
-      endToEnd(server, { seconds, providerMs: 500 }),
-    'Request to webhook, idle': (server) => idleToWebhook(server, { seconds }),
+
+  const cases = {
+    payonce: [payonce, 0],
+    'payonce, provider takes 500 ms': [payonce, 500],
+    libraries: [libraries, 0],
+    'libraries, provider takes 500 ms': [libraries, 500],
   };
-  for (const [title, measure] of Object.entries(measures)) {
-    await compare(title, servers, rounds, measure);
-  }
+  await compare('End to end', cases, rounds, ([server, providerMs]) =>
+    endToEnd(server, { seconds, providerMs }),
+  );
+  await compare('Request to webhook, idle', servers, rounds, (server) =>
+    idleToWebhook(server, { seconds }),
+  );
 }
 
 start.buildPeers();
-if (options.only !== 'sending') await Stage.run(compareAccepting);
+if (options.only !== 'sending') {
+  await Stage.run(compareOneMerchant);
+  await Stage.run((stage) => compareAccepting(stage, 1_000));
+}
 if (options.only !== 'accepting') await Stage.run(compareSending);
 process.exit();

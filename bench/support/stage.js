@@ -22,7 +22,8 @@ export class Stage {
     const stage = new Stage();
     process.once('SIGINT', () => stage.close().finally(() => process.exit(1)));
     try {
-      stage.url = await stage.cluster.start();
+      const settings = Object.fromEntries(new URLSearchParams(process.env.BENCH_POSTGRES));
+      stage.url = await stage.cluster.start({ settings });
       const [{ server_version }] = await stage.query(stage.url, 'SHOW server_version');
       const machine = `${cpus().length} × ${cpus()[0].model}`;
       console.log(`${machine}, Node ${process.version}, PostgreSQL ${server_version}\n`);
@@ -57,11 +58,7 @@ export class Stage {
   async node(args, env = {}) {
     const log = join(this.folder, `${randomUUID()}.log`);
     const child = spawn(process.execPath, args, {
-      env: {
-        PATH: process.env.PATH,
-
-        ...env,
-      },
+      env: { PATH: process.env.PATH, ...env },
       stdio: ['ignore', openSync(log, 'w'), 'inherit'],
     });
     const stop = this.own(child);

@@ -157,8 +157,7 @@ export class Committer {
     const [result] = await this.database.query<BatchResult>(statement, values, transaction);
     reporters.forEach((writes, reporter) => {
       const reports = writes.map((write): unknown[] => (write.reports = []));
-      for (const [place, report] of result?.reports?.[reporter] ?? [])
-        reports[place]?.push(report);
+      for (const [place, report] of result?.reports?.[reporter] ?? []) reports[place]?.push(report);
     });
     const turnedAway = new Set(result?.turnedAway);
     return changes.map((_change, member) => !turnedAway.has(member));
