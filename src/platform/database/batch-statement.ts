@@ -1,5 +1,6 @@
 import { arrayParameter } from './array-parameter.js';
-import { COMMIT_DURABLY, prepared, type Statement } from './database.js';
+import { COMMIT_DURABLY, prepared } from './database.js';
+import type { Statement } from './session.js';
 import type { Change, Write } from './write.js';
 
 type Kind = Write['kind'];

@@ -5,6 +5,7 @@ import { Batcher } from '../batcher.js';
 import { batchStatement, type BatchResult } from './batch-statement.js';
 import { Database } from './database.js';
 import { asRefusal, Locked, Overloaded } from './errors.js';
+import { Pipeline } from './pipeline.js';
 import type { Change, Write, WriteKind } from './write.js';
 
 /** A batch gives up on a lock this soon, so that one member's wait is not its neighbours'. */
@@ -13,6 +14,10 @@ const LOCK_TIMEOUT_MS = 100;
 export const LOCK_PATIENCE_MS = 5_000;
 
 const TURN_PATIENCE_MS = 20_000;
+
+/** A commit this quick shows that the disk and the network are quick, and is believed for a while. */
+const QUICK_COMMIT_MS = 1.5;
+const QUICK_BELIEF_MS = 600_000;
 
 /** Requests and background work batch apart, so that neither queues behind the other. */
 type Traffic = 'requests' | 'work';
@@ -37,13 +42,18 @@ class RollBack extends Error {
 @Injectable()
 export class Committer {
   private readonly batchers: Record<Traffic, Batcher<Change, Admitted>> = {
-    requests: new Batcher((changes) => this.commitTogether(changes)),
+    requests: new Batcher((changes) => this.commitRequests(changes)),
     work: new Batcher((changes) => this.commitTogether(changes)),
   };
   private readonly turns = new Map<string, Promise<unknown>>();
   private readonly listeners = new Map<Write['kind'], Listener<object, unknown>[]>();
 
-  constructor(private readonly database: Database) {}
+  private readonly pipeline: Pipeline;
+  private quickUntil = 0;
+
+  constructor(private readonly database: Database) {
+    this.pipeline = database.pipeline();
+  }
 
   /** Throws `Stale`, `Violation` or `Locked` when it is certain that nothing was stored. */
   async commit(change: Change, traffic: Traffic = 'work'): Promise<Admitted> {
@@ -124,25 +134,43 @@ export class Committer {
     }
   }
 
+  /**
+   * Where commits are quick, batches follow each other down one connection, so that each is answered
+   * as early as it can be. Where they are slow, separate connections let their waits overlap.
+   */
+  private async commitRequests(changes: Change[]): Promise<(Admitted | Promise<Admitted>)[]> {
+    const startedAt = performance.now();
+    const via = startedAt < this.quickUntil ? this.pipeline : undefined;
+    const results = await this.commitTogether(changes, via);
+    // A batch that stored nothing did not wait for the disk.
+    const stored = changes.some((change, member) => change.length > 0 && results[member] === true);
+    if (stored && performance.now() - startedAt < QUICK_COMMIT_MS) {
+      this.quickUntil = startedAt + QUICK_BELIEF_MS;
+    }
+    return results;
+  }
+
+  /** What goes again may wait for locks, and so stays out of the pipeline. */
   private async commitTogether(
     changes: Change[],
+    via?: Pipeline,
     giveUpAt = Date.now() + LOCK_PATIENCE_MS,
   ): Promise<(Admitted | Promise<Admitted>)[]> {
     try {
-      return await this.execute(changes, LOCK_TIMEOUT_MS);
+      return await this.execute(changes, LOCK_TIMEOUT_MS, via);
     } catch (error) {
       const refusal = asRefusal(error);
       if (!refusal) throw error;
       if (changes.length > 1) {
         const middle = changes.length >> 1;
         return [changes.slice(0, middle), changes.slice(middle)].flatMap((half) =>
-          eachOf(half, this.commitTogether(half, giveUpAt)),
+          eachOf(half, this.commitTogether(half, undefined, giveUpAt)),
         );
       }
       const paused = pauseIfLocked(refusal, giveUpAt);
       return eachOf(
         changes,
-        paused.then(() => this.commitTogether(changes, giveUpAt)),
+        paused.then(() => this.commitTogether(changes, undefined, giveUpAt)),
       );
     }
   }
@@ -150,11 +178,13 @@ export class Committer {
   private async execute(
     changes: Change[],
     lockTimeoutMs: number,
-    transaction?: EntityManager,
+    via?: EntityManager | Pipeline,
   ): Promise<Admitted[]> {
     if (changes.every((change) => change.length === 0)) return changes.map(() => true);
     const { statement, values, reporters } = batchStatement(changes, lockTimeoutMs);
-    const [result] = await this.database.query<BatchResult>(statement, values, transaction);
+    const [result] = await (via instanceof Pipeline
+      ? via.query<BatchResult>(statement, values)
+      : this.database.query<BatchResult>(statement, values, via));
     reporters.forEach((writes, reporter) => {
       const reports = writes.map((write): unknown[] => (write.reports = []));
       for (const [place, report] of result?.reports?.[reporter] ?? []) reports[place]?.push(report);
