@@ -100,7 +100,14 @@ export class Core extends SqlMigration {
     CREATE CONSTRAINT TRIGGER cached AFTER INSERT OR UPDATE OF revision OR DELETE ON connections
       INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION replace_cache_stamp();
 
+    CREATE FUNCTION digest64(value text) RETURNS bigint LANGUAGE sql STABLE
+    RETURN ('x' || encode(substr(sha256(convert_to(value, 'UTF8')), 1, 8), 'hex'))::bit(64)::bigint;
+
+    -- Keys come in random order and stay for ever, so their index soon outgrows any cache. With
+    -- digests in place of the text, it is a quarter of the size.
     CREATE TABLE idempotency_keys (
+      key_digest bigint NOT NULL,
+      scope_digest bigint NOT NULL,
       key text COLLATE "C" NOT NULL,
       owner_id text COLLATE "C" NOT NULL,
       operation text COLLATE "C" NOT NULL,
@@ -112,7 +119,7 @@ export class Core extends SqlMigration {
       response text,
       sealed boolean NOT NULL,
       created_at timestamptz NOT NULL,
-      PRIMARY KEY (key, owner_id, operation)
+      PRIMARY KEY (key_digest, scope_digest)
     );
     CREATE INDEX ON idempotency_keys (created_at) WHERE response IS NOT NULL;
 

@@ -16,7 +16,13 @@ const TABLES = {
       provider_id: `left(t.provider_id, 3) || c.random`,
     },
   ],
-  idempotency_keys: ['resource_id', { key: 'c.key', resource_id: PAYMENT, created_at: 'c.at' }],
+  idempotency_keys: [
+    'resource_id',
+    {
+      ...{ key: 'c.key', key_digest: 'digest64(c.key)', scope_digest: 'digest64(c.random)' },
+      ...{ resource_id: PAYMENT, created_at: 'c.at' },
+    },
+  ],
   timeline: ['payment_id', { ...ABOUT, request_id: `left(t.request_id, 0) || ${idOf('req')}` }],
   attempts: ['operation_id', { id: idOf('att'), operation_id: PAYMENT }],
   ledger_entries: ['source_id', { source_id: PAYMENT, position: POSITION, at: 'c.at' }],

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { hasKey } from '../idempotency/key-sql.js';
 import type { Status } from '../payments/machine/statuses.js';
 import { Database } from '../platform/database/database.js';
 
@@ -7,7 +8,8 @@ const MAX_MATCHES = 100;
 /** Each gives the ids of operations, through an index. `$1` holds the spellings of what is sought. */
 const SOURCES = {
   id: 'SELECT id FROM operations WHERE id = ANY ($1)',
-  idempotency_key: 'SELECT resource_id FROM idempotency_keys WHERE key = ANY ($1)',
+  idempotency_key: `
+    SELECT resource_id FROM unnest($1::text[]) spelling, idempotency_keys k WHERE ${hasKey('spelling')}`,
   reference: 'SELECT id FROM operations WHERE reference = ANY ($1)',
   provider_id: 'SELECT id FROM operations WHERE provider_id = ANY ($1::text[] || $2::text[])',
   transaction_hash: 'SELECT operation_id FROM attempts WHERE transaction_hash = ANY ($2)',

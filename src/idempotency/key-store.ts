@@ -5,6 +5,7 @@ import { Database, prepared } from '../platform/database/database.js';
 import { WriteKind, type Write } from '../platform/database/write.js';
 import { Lifecycle } from '../platform/lifecycle.js';
 import { Secrets } from '../platform/secrets.js';
+import { digestsOf, isRowOf } from './key-sql.js';
 
 export interface KeyScope {
   key: string;
@@ -47,12 +48,12 @@ const claimKey = new WriteKind<KeyRow>({
   },
   // Sorted, so that two batches which share keys wait for each other and cannot deadlock.
   sql: (rows) => `
-    INSERT INTO idempotency_keys (key, owner_id, operation, request_id, fingerprint, resource_id,
-                                  status, location, response, sealed, created_at)
-    SELECT key, owner_id, operation, request_id, decode(fingerprint, 'hex'), resource_id,
-           status, location, response, sealed, now()
-    FROM ${rows} ORDER BY key COLLATE "C", owner_id COLLATE "C", operation COLLATE "C"
-    ON CONFLICT (key, owner_id, operation) DO NOTHING
+    INSERT INTO idempotency_keys (key_digest, scope_digest, key, owner_id, operation, request_id,
+                                  fingerprint, resource_id, status, location, response, sealed, created_at)
+    SELECT ${digestsOf('key', 'owner_id', 'operation')}, key, owner_id, operation, request_id,
+           decode(fingerprint, 'hex'), resource_id, status, location, response, sealed, now()
+    FROM ${rows} ORDER BY 1, 2
+    ON CONFLICT (key_digest, scope_digest) DO NOTHING
     RETURNING request_id`,
   followUp: (rows, claimed) =>
     `SELECT member FROM ${rows} WHERE request_id NOT IN (SELECT request_id FROM ${claimed})`,
@@ -63,7 +64,7 @@ const READ_KEYS = prepared(`
          k.resource_id, k.status, k.location, k.sealed,
          CASE WHEN k.created_at > now() - $4 * interval '1 ms' THEN k.response END AS response
   FROM unnest($1::text[], $2::text[], $3::text[]) WITH ORDINALITY wanted(key, owner_id, operation, place)
-  JOIN idempotency_keys k USING (key, owner_id, operation)`);
+  JOIN idempotency_keys k ON ${isRowOf('wanted.key', 'wanted.owner_id', 'wanted.operation')}`);
 
 /** Keys are kept for ever. Only their responses expire. */
 @Injectable()

@@ -97,7 +97,7 @@ const ROUNDS = [
     keys: [
       'payout',
       `INSERT INTO idempotency_keys
-       SELECT 'another', owner_id, operation, request_id, fingerprint, resource_id, status,
+       SELECT 1, 1, 'another', owner_id, operation, request_id, fingerprint, resource_id, status,
               location, response, sealed, created_at FROM idempotency_keys WHERE resource_id = :payout`,
     ],
     attempts: ['retried', 'DELETE FROM attempts WHERE operation_id = :retried AND number = 1'],

@@ -1,4 +1,5 @@
-import { randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
+import { digestsOf } from '../../src/idempotency/key-sql.js';
 import { connect } from '../support/database.js';
 import { eventually, times } from '../support/eventually.js';
 import { useSystem } from '../support/system.js';
@@ -20,7 +21,8 @@ async function holdKey(shop, key) {
   await client.query('BEGIN');
   await client.query(
     `INSERT INTO idempotency_keys
-     VALUES ($1, $2, 'payments.create', 'req_first', '\\x00', 'pay_first', 201, NULL, '{}', false, now())`,
+     VALUES (${digestsOf('$1', '$2', `'payments.create'`)}, $1, $2, 'payments.create',
+             'req_first', '\\x00', 'pay_first', 201, NULL, '{}', false, now())`,
     [key, shop.id],
   );
   return (end) => client.query(end).then(() => client.end());
@@ -73,6 +75,30 @@ describe('the key', () => {
     await shop.post(`/payments/${first.body.id}/refunds`, { amount: 1 }, 'k').expect(201);
     shop.key = (await system.admin.create(`/admin/merchants/${shop.id}/keys`)).api_key;
     expectReplay(await shop.post('/payments', ORDER, 'k'), first);
+  });
+
+  test('is stored under digests that must never change', async () => {
+    const shop = await system.shop();
+    await shop.post('/payments', ORDER, 'a\\x41').expect(201);
+    const digest = (text) => String(hash('sha256', text, 'buffer').readBigInt64BE());
+    const stored = 'SELECT key_digest, scope_digest FROM idempotency_keys WHERE owner_id = $1';
+    expect(await system.database.query(stored, [shop.id])).toEqual([
+      { key_digest: digest('a\\x41'), scope_digest: digest(`${shop.id} payments.create a\\x41`) },
+    ]);
+  });
+
+  test("never shows another merchant's payment, even if their digests collide", async () => {
+    const [shop, other] = await times(2, () => system.shop());
+    const key = randomUUID();
+    await other.post('/payments', ORDER, 'k').expect(201);
+    await system.database.query(
+      `UPDATE idempotency_keys SET (key_digest, scope_digest) = (${digestsOf('$1', '$2', `'payments.create'`)})
+       WHERE owner_id = $3`,
+      [key, shop.id, other.id],
+    );
+    await shop.post('/payments', ORDER, key).expect(503);
+    expect(await paymentsOf(shop)).toEqual([]);
+    expect((await system.admin.read('/admin/search', { q: key })).data).toEqual([]);
   });
 });
 

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { SelectQueryBuilder } from 'typeorm';
 import type { ResourceReader } from '../../idempotency/idempotent-route.js';
+import { hasKey, isRowOf } from '../../idempotency/key-sql.js';
 import { wake } from '../../outbox/outbox-writes.js';
-
 import { Committer } from '../../platform/database/committer.js';
 import { Database } from '../../platform/database/database.js';
 import type { Caller } from '../../platform/http/caller.js';
@@ -19,11 +19,14 @@ import { Watcher } from './watcher.js';
 const PROMPT_GAP_MS = 500;
 const END_OF_TIME = new Date(2 ** 48 - 1);
 
+const CREATION = `'payments.create'`;
+const MADE_BY_ANYONE = `${hasKey(':key')} AND k.operation = ${CREATION}`;
+const MADE_BY_MERCHANT = isRowOf(':key', ':merchantId', CREATION);
+
 @Injectable()
 export class OperationReader implements ResourceReader {
   constructor(
     private readonly committer: Committer,
-
     private readonly database: Database,
     private readonly store: OperationStore,
     private readonly watcher: Watcher,
@@ -66,9 +69,11 @@ export class OperationReader implements ResourceReader {
       });
     if (merchantId !== null) query.andWhere({ merchantId });
     if (key !== undefined) {
-      const made = `SELECT resource_id FROM idempotency_keys WHERE key = :key AND operation = 'payments.create'`;
-      const owned = merchantId === null ? made : `${made} AND owner_id = :merchantId`;
-      query.andWhere(`o.id IN (${owned})`, { key, merchantId });
+      const made = merchantId === null ? MADE_BY_ANYONE : MADE_BY_MERCHANT;
+      query.andWhere(`o.id IN (SELECT resource_id FROM idempotency_keys k WHERE ${made})`, {
+        key,
+        merchantId,
+      });
     }
     return query;
   }
