@@ -8,11 +8,11 @@ export function httpRequest(method, path, headers, body = '') {
   return `${method} ${path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n${head}\r\n${body}`;
 }
 
-/** Calls `listener` with the head and body of each HTTP message. Each must state its length. */
-export function onMessage(socket, listener) {
+/** Takes bytes as they come, and calls `listener` with the head and body of each HTTP message. */
+export function messageReader(listener) {
   let received = '';
-  socket.setEncoding('latin1').on('data', (chunk) => {
-    received += chunk;
+  return (bytes) => {
+    received += bytes.toString('latin1');
     const bodyAt = received.indexOf('\r\n\r\n') + 4;
     if (bodyAt < 4) return;
     const head = received.slice(0, bodyAt);
@@ -20,7 +20,24 @@ export function onMessage(socket, listener) {
     const body = received.slice(bodyAt);
     received = '';
     listener(head, body);
+  };
+}
+
+const inbox = Buffer.alloc(65_536);
+
+/** Emits `answer`. Reading into one buffer spares each answer an allocation and a stream. */
+async function open(url) {
+  const read = messageReader((head, body) => socket.emit('answer', head, body));
+  const callback = (size) => read(inbox.subarray(0, size));
+  const { port } = new URL(url);
+  const socket = connect({
+    port,
+    host: '127.0.0.1',
+    noDelay: true,
+    onread: { buffer: inbox, callback },
   });
+  await once(socket, 'connect');
+  return socket;
 }
 
 export function quantile(values, q) {
@@ -36,10 +53,7 @@ export async function load(
   url,
   { connections, seconds = 120, count = Infinity, nextRequest, pause },
 ) {
-  const sockets = Array.from({ length: connections }, () =>
-    connect(new URL(url).port, '127.0.0.1'),
-  );
-  await Promise.all(sockets.map((socket) => once(socket.setNoDelay(), 'connect')));
+  const sockets = await Promise.all(Array.from({ length: connections }, () => open(url)));
   const latencies = [];
   const startedAt = performance.now();
   let sent = 0;
@@ -53,7 +67,7 @@ export async function load(
         socket.write(nextRequest(sent++));
       };
       socket.on('error', reject).on('end', () => reject(new Error('The server hung up.')));
-      onMessage(socket, (head, body) => {
+      socket.on('answer', (head, body) => {
         if (!head.startsWith('HTTP/1.1 20')) return reject(new Error(head + body));
         latencies.push(performance.now() - sentAt);
         if (pause) pause().then(send);

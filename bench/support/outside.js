@@ -2,7 +2,7 @@
 import { createHmac } from 'node:crypto';
 import { EventEmitter, once } from 'node:events';
 import { createServer } from 'node:net';
-import { onMessage } from './load.js';
+import { messageReader } from './load.js';
 
 const reply = (body) =>
   `HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: ${body.length}\r\n\r\n${body}`;
@@ -16,11 +16,11 @@ export class Outside extends EventEmitter {
 
   async start() {
     const server = createServer({ noDelay: true }, (socket) => {
-      socket.on('error', () => {});
-      onMessage(socket, (head, body) => {
+      const read = messageReader((head, body) => {
         if (head.startsWith('POST /transfers')) this.transfer(socket, JSON.parse(body));
         else this.webhook(socket, head, body);
       });
+      socket.on('data', read).on('error', () => {});
     });
     await once(server.listen(0, '127.0.0.1', 4096).unref(), 'listening');
     this.url = `http://127.0.0.1:${server.address().port}`;

@@ -20,7 +20,11 @@ export class Stage {
   /** Runs `work`, and cleans up however it ends. */
   static async run(work) {
     const stage = new Stage();
-    process.once('SIGINT', () => stage.close().finally(() => process.exit(1)));
+    const abandon = (cause) => {
+      console.error(cause);
+      stage.close().finally(() => process.exit(1));
+    };
+    process.once('SIGINT', abandon).once('uncaughtException', abandon);
     try {
       const settings = Object.fromEntries(new URLSearchParams(process.env.BENCH_POSTGRES));
       stage.url = await stage.cluster.start({ settings });
@@ -29,6 +33,7 @@ export class Stage {
       console.log(`${machine}, Node ${process.version}, PostgreSQL ${server_version}\n`);
       await work(stage);
     } finally {
+      process.off('SIGINT', abandon).off('uncaughtException', abandon);
       await stage.close();
     }
   }

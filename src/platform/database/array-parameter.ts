@@ -10,15 +10,40 @@ const EPOCH_MS = Date.UTC(2000, 0);
 
 type Cell = string | null | undefined;
 
+interface Column {
+  type: ColumnType;
+  values: unknown[];
+  parameter: Buffer | string;
+}
+
 /** Room for the 32-bit size that goes before each cell, and for the five words of a header. */
 const SIZE_GAP = '\0'.repeat(4);
 const HEADER_GAP = SIZE_GAP.repeat(5);
 
 /**
+ * Gives a function that encodes the columns of one batch. Half of them repeat another, as ids do from
+ * table to table, and are encoded only once.
+ */
+export function columnEncoder(): (type: ColumnType, values: unknown[]) => Buffer | string {
+  const byFirstValue = new Map<unknown, Column>();
+  return (type, values) => {
+    const twin = byFirstValue.get(values[0]);
+    if (twin?.type === type && areSame(twin.values, values)) return twin.parameter;
+    const parameter = arrayParameter(type, values);
+    byFirstValue.set(values[0], { type, values, parameter });
+    return parameter;
+  };
+}
+
+function areSame(these: unknown[], those: unknown[]): boolean {
+  return these.length === those.length && these.every((value, index) => value === those[index]);
+}
+
+/**
  * One column of a batch, as a PostgreSQL array. The driver would escape each element and the server
  * unescape it, which is most of what a batch costs; in binary form neither does.
  */
-export function arrayParameter(type: ColumnType, values: unknown[]): Buffer | string {
+function arrayParameter(type: ColumnType, values: unknown[]): Buffer | string {
   switch (type) {
     case 'text':
       return textArray(TEXT, values as Cell[]);

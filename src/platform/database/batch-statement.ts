@@ -1,4 +1,4 @@
-import { arrayParameter } from './array-parameter.js';
+import { columnEncoder } from './array-parameter.js';
 import { COMMIT_DURABLY, prepared } from './database.js';
 import type { Statement } from './session.js';
 import type { Change, Write } from './write.js';
@@ -39,15 +39,16 @@ export function batchStatement(
   const groups = [...byKind].sort(([a], [b]) => a.rank - b.rank);
   const values: unknown[] = [String(lockTimeoutMs)];
   const reporters: Write[][] = [];
+  const encode = columnEncoder();
   for (const [kind, { members, writes }] of groups) {
-    values.push(`{${members.join()}}`);
+    values.push(encode('int', members));
     if (kind.definition.role === 'reporter') {
-      values.push(`{${writes.map((_write, place) => place).join()}}`);
+      values.push(encode('int', [...writes.keys()]));
       reporters.push(writes);
     }
     for (const { property, type } of kind.columns) {
       const cells = writes.map(({ row }) => (row as Record<string, unknown>)[property]);
-      values.push(arrayParameter(type, cells));
+      values.push(encode(type, cells));
     }
   }
   return { statement: statementFor(groups.map(([kind]) => kind)), values, reporters };
