@@ -4,7 +4,7 @@ import { Overloaded } from './database/errors.js';
 const MAX_BATCH = 256;
 /** A batch this large is worth a round trip at once, so that this process and PostgreSQL overlap. */
 const WORTH_SENDING = 16;
-const MAX_IN_FLIGHT = 2;
+const MAX_IN_FLIGHT = 3;
 /** Past either of these the database is not keeping up, and a quick refusal beats a growing queue. */
 const MAX_WAITING = 5_000;
 const MAX_WAIT_MS = 5_000;

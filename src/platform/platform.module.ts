@@ -3,6 +3,7 @@ import { CacheStamp } from './cache-stamp.js';
 import { Config } from './config.js';
 import { Committer } from './database/committer.js';
 import { Database } from './database/database.js';
+import { Pipelining } from './database/pipelining.js';
 import { Lifecycle } from './lifecycle.js';
 import { Log } from './log.js';
 import { Metrics } from './metrics.js';
@@ -20,6 +21,7 @@ export class PlatformModule {
       Lifecycle,
       Log,
       Metrics,
+      Pipelining,
       Secrets,
       SharedCache,
     ];

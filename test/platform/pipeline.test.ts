@@ -2,7 +2,8 @@ import { jest } from '@jest/globals';
 import { Config } from '../../src/platform/config.js';
 import { Committer } from '../../src/platform/database/committer.js';
 import { Database } from '../../src/platform/database/database.js';
-import { isUnavailable, Violation } from '../../src/platform/database/errors.js';
+import { Violation } from '../../src/platform/database/errors.js';
+import { Pipelining } from '../../src/platform/database/pipelining.js';
 import { WriteKind } from '../../src/platform/database/write.js';
 import { connect, createDatabase } from '../support/database.js';
 import { eventually, times } from '../support/eventually.js';
@@ -55,9 +56,9 @@ describe('statements that overlap in a pipeline', () => {
     const { answer, pid } = await holdUp();
     const follower = pipeline.query(WHO, []).catch((error) => error);
     await barrier.query('SELECT pg_terminate_backend($1)', [pid]);
-    expect(isUnavailable(await answer)).toBe(true);
+    expect((await answer).code).toBe('57P01');
     expect((await pipeline.query(WHO, []))[0].pid).not.toBe(pid);
-    expect(isUnavailable(await follower)).toBe(true);
+    expect((await follower).message).toMatch(/ECONNRESET|terminated/);
     await openBarrier();
   });
 
@@ -82,18 +83,24 @@ describe("requests' batches", () => {
     sql: (rows) => `SELECT FROM ${rows}`,
     followUp: (rows) => `SELECT member FROM ${rows}`,
   });
-  const submit = (change) => () => committer.commit(change, 'requests');
+  const submit =
+    (change, traffic = 'requests') =>
+    () =>
+      committer.commit(change, traffic);
   let committer,
     lastId = 0;
   const commit = (id = (lastId += 1)) => committer.commit([note.of({ id })], 'requests');
 
   /** A new committer on a clock that moves by `stepMs` each time it is read. */
-  function startCommitter(stepMs) {
+  function startCommitter(stepMs, sharesFewCores = true) {
     let now = 0;
     jest.spyOn(performance, 'now').mockImplementation(() => (now += stepMs));
     const pipelined = jest.spyOn(pipeline, 'query');
     jest.spyOn(database, 'pipeline').mockReturnValueOnce(pipeline);
-    committer = new Committer(database);
+    committer = new Committer(
+      database,
+      Object.assign(new Pipelining(database), { sharesFewCores }),
+    );
     return pipelined;
   }
 
@@ -102,11 +109,24 @@ describe("requests' batches", () => {
     ['keep apart after a slow commit', 2, commit, 0],
     ['keep apart after an empty change', 0, submit([]), 0],
     ['keep apart after a change that was turned away', 0, submit([shutGate.of({})]), 0],
+    [
+      'keep apart after work, which may have matched nothing',
+      0,
+      submit([note.of({ id: 0 })], 'work'),
+      0,
+    ],
   ])('%s', async (_title, stepMs, first, expected) => {
     const pipelined = startCommitter(stepMs);
     await first();
     await commit();
     expect(pipelined).toHaveBeenCalledTimes(expected);
+  });
+
+  test('keep apart where there are cores to spare', async () => {
+    const pipelined = startCommitter(0, false);
+    await commit();
+    await commit();
+    expect(pipelined).not.toHaveBeenCalled();
   });
 
   test('leave the pipeline when refused, and only the cause fails', async () => {

@@ -6,6 +6,7 @@ import { batchStatement, type BatchResult } from './batch-statement.js';
 import { Database } from './database.js';
 import { asRefusal, Locked, Overloaded } from './errors.js';
 import { Pipeline } from './pipeline.js';
+import { Pipelining } from './pipelining.js';
 import type { Change, Write, WriteKind } from './write.js';
 
 /** A batch gives up on a lock this soon, so that one member's wait is not its neighbours'. */
@@ -14,10 +15,6 @@ const LOCK_TIMEOUT_MS = 100;
 export const LOCK_PATIENCE_MS = 5_000;
 
 const TURN_PATIENCE_MS = 20_000;
-
-/** A commit this quick shows that the disk and the network are quick, and is believed for a while. */
-const QUICK_COMMIT_MS = 1.5;
-const QUICK_BELIEF_MS = 600_000;
 
 /** Requests and background work batch apart, so that neither queues behind the other. */
 type Traffic = 'requests' | 'work';
@@ -41,18 +38,15 @@ class RollBack extends Error {
  */
 @Injectable()
 export class Committer {
-  private readonly batchers: Record<Traffic, Batcher<Change, Admitted>> = {
-    requests: new Batcher((changes) => this.commitRequests(changes)),
-    work: new Batcher((changes) => this.commitTogether(changes)),
-  };
+  private readonly batchers: Record<Traffic, Batcher<Change, Admitted>>;
   private readonly turns = new Map<string, Promise<unknown>>();
   private readonly listeners = new Map<Write['kind'], Listener<object, unknown>[]>();
 
-  private readonly pipeline: Pipeline;
-  private quickUntil = 0;
-
-  constructor(private readonly database: Database) {
-    this.pipeline = database.pipeline();
+  constructor(
+    private readonly database: Database,
+    private readonly pipelining: Pipelining,
+  ) {
+    this.batchers = { requests: this.batcherFor('requests'), work: this.batcherFor('work') };
   }
 
   /** Throws `Stale`, `Violation` or `Locked` when it is certain that nothing was stored. */
@@ -134,20 +128,18 @@ export class Committer {
     }
   }
 
-  /**
-   * Where commits are quick, batches follow each other down one connection, so that each is answered
-   * as early as it can be. Where they are slow, separate connections let their waits overlap.
-   */
-  private async commitRequests(changes: Change[]): Promise<(Admitted | Promise<Admitted>)[]> {
-    const startedAt = performance.now();
-    const via = startedAt < this.quickUntil ? this.pipeline : undefined;
-    const results = await this.commitTogether(changes, via);
-    // A batch that stored nothing did not wait for the disk.
-    const stored = changes.some((change, member) => change.length > 0 && results[member] === true);
-    if (stored && performance.now() - startedAt < QUICK_COMMIT_MS) {
-      this.quickUntil = startedAt + QUICK_BELIEF_MS;
-    }
-    return results;
+  private batcherFor(traffic: Traffic): Batcher<Change, Admitted> {
+    const pipeline = this.database.pipeline();
+    return new Batcher(async (changes) => {
+      const startedAt = performance.now();
+      const via = this.pipelining.pays ? pipeline : undefined;
+      const results = await this.commitTogether(changes, via);
+      // Work may match no row. Only a request that got in has surely waited for the disk.
+      const gotIn = (change: Change, member: number) =>
+        change.length > 0 && results[member] === true;
+      if (traffic === 'requests' && changes.some(gotIn)) this.pipelining.noteCommit(startedAt);
+      return results;
+    });
   }
 
   /** What goes again may wait for locks, and so stays out of the pipeline. */

@@ -32,7 +32,7 @@ export function sendJson(
 /** Longer than a load balancer's usual 60 s, so that the balancer closes idle connections first. */
 const KEEP_ALIVE_MS = 65_000;
 
-const REQUESTS_A_CONVOY = 32;
+const REQUESTS_A_CONVOY = 22;
 
 export class HttpAdapter extends ExpressAdapter {
   private readonly serverOptions: ServerOptions = { keepAliveTimeout: KEEP_ALIVE_MS };
