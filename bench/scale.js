@@ -1,7 +1,7 @@
 // Compares rates and reads with many payments stored and with a tenth as many, and weighs a payment.
 // Usage: npm run bench:scale [-- --payments 1000000]
 import { parseArgs } from 'node:util';
-import { ALLOW_LOOPBACK, payonceSending } from './support/contenders.js';
+import { ALLOW_LOOPBACK, NO_RATE_LIMIT, payonceSending } from './support/contenders.js';
 import { copyPayment } from './support/copies.js';
 import { httpRequest, load, quantile } from './support/load.js';
 import { accepting, endToEnd } from './support/measures.js';
@@ -10,7 +10,8 @@ import { Stage } from './support/stage.js';
 
 const { values } = parseArgs({ options: { payments: { type: 'string', default: '1000000' } } });
 const MOST = Number(values.payments);
-const REAL = 10_000;
+/** Enough to warm up the `api` process. A cold one is too slow to show what the tables cost. */
+const REAL = 30_000;
 const ROUNDS = 5;
 const SECONDS = 3;
 
@@ -25,7 +26,8 @@ const CASES = `
 async function stored(stage, count) {
   const first = await payonceSending(stage);
   const query = (sql) => stage.query(first.databaseUrl, sql);
-  await endToEnd(first, { count: REAL });
+  const api = { ...first, ...(await first.serve('api', NO_RATE_LIMIT)) };
+  await endToEnd(api, { count: REAL });
   await first.stop();
   const [{ bytes }] = await query(SIZE);
   console.log(`${Math.round(bytes / REAL)} bytes a payment, with its webhook and all indexes`);
@@ -39,7 +41,7 @@ async function stored(stage, count) {
     first.databaseUrl,
     '(SELECT position FROM balance_checkpoints) = (SELECT max(position) FROM ledger_entries)',
   );
-  return { ...first, ...server, samples };
+  return { ...first, ...server, samples, api };
 }
 
 /** Each is given another payment every time, so that it reads pages that are not in cache. */
@@ -96,10 +98,10 @@ await Stage.run(async (stage) => {
   for (const server of Object.values(servers)) await sending(server);
   await compare('End to end', servers, ROUNDS, sending);
 
-  const taking = (server) => accepting(server, { seconds: SECONDS / 2 });
+  const taking = ({ api }) => accepting(api, { seconds: SECONDS / 2 });
   for (const server of Object.values(servers)) {
     await server.stop();
-    await taking(Object.assign(server, await server.serve('api')));
+    await taking(server);
   }
   await compare('Accepting', servers, ROUNDS, taking);
 });

@@ -9,9 +9,12 @@ export function buildPeers() {
   execSync(command, { cwd: 'bench/peers', stdio: ['ignore', 'ignore', 'inherit'] });
 }
 
-/** The `api` role alone, which sends nothing. Its rate limit is checked, but is out of reach. */
+/** The limit is still checked, but is out of reach. */
+export const NO_RATE_LIMIT = { PAYONCE_RATE_LIMIT: '1000000' };
+
+/** The `api` role alone, which sends nothing. */
 export async function payonceAccepting(stage, merchants) {
-  const server = await (await stage.payonce()).serve('api', { PAYONCE_RATE_LIMIT: '1000000' });
+  const server = await (await stage.payonce()).serve('api', NO_RATE_LIMIT);
   const keys = [];
   while (keys.length < merchants) keys.push((await server.merchant({ url: server.url })).key);
   return { ...server, keys };
