@@ -14,6 +14,8 @@ const MOST = Number(values.payments);
 const REAL = 30_000;
 const ROUNDS = 5;
 const SECONDS = 3;
+/** Short rounds share the machine's moods more evenly, for the same number of new rows. */
+const ACCEPTING = { rounds: 15, seconds: 0.5 };
 
 const SIZE = `SELECT sum(pg_total_relation_size(relid))::float8 AS bytes FROM pg_stat_user_tables`;
 /** One payment in a hundred has had a case, and the fifty oldest are still open. */
@@ -98,11 +100,11 @@ await Stage.run(async (stage) => {
   for (const server of Object.values(servers)) await sending(server);
   await compare('End to end', servers, ROUNDS, sending);
 
-  const taking = ({ api }) => accepting(api, { seconds: SECONDS / 2 });
+  const taking = ({ api }) => accepting(api, { seconds: ACCEPTING.seconds });
   for (const server of Object.values(servers)) {
     await server.stop();
     await taking(server);
   }
-  await compare('Accepting', servers, ROUNDS, taking);
+  await compare('Accepting', servers, ACCEPTING.rounds, taking);
 });
 process.exit();

@@ -1,7 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { freePort } from '../../src/cli/dev/private-cluster.js';
 import { shares } from '../../src/outbox/shares.js';
+import { FRESH_MS } from '../../src/platform/cache-stamp.js';
 import { connect } from '../support/database.js';
 import { eventually } from '../support/eventually.js';
 import { HANG_UP } from '../support/http-server.js';
@@ -67,6 +69,21 @@ test('a running process forgets an edit of a connection that a restore has lost'
   ]);
   await system.run('restored');
   expect(shop.provider.effects(await shop.paid())).toHaveLength(1);
+});
+
+test('a running process forgets an API key that a restore has lost', async () => {
+  const shop = await system.merchant();
+  const [{ stamp }] = await system.database.query('SELECT stamp FROM cache_stamp');
+  const key = await system.admin.create(`/admin/merchants/${shop.id}/keys`);
+  shop.key = key.api_key;
+  // Without triggers, as when the files are put back.
+  const unseen = (sql) => system.database.query(`SET session_replication_role = replica; ${sql}`);
+  await sleep(FRESH_MS);
+  await shop.get('/payments').expect(200);
+  await unseen(
+    `DELETE FROM api_keys WHERE id = '${key.id}'; UPDATE cache_stamp SET stamp = '${stamp}'`,
+  );
+  await eventually(() => shop.get('/payments').expect(401), 10_000);
 });
 
 test('however many lanes hang, another still gets a place', () => {
