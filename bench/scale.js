@@ -1,5 +1,5 @@
 // Compares rates and reads with many payments stored and with a tenth as many, and weighs a payment.
-// Usage: npm run bench:scale [-- --payments 1000000]
+// Usage: npm run bench:scale [-- --payments 1000000], with at least 300000
 import { parseArgs } from 'node:util';
 import { ALLOW_LOOPBACK, NO_RATE_LIMIT, payonceSending } from './support/contenders.js';
 import { copyPayment } from './support/copies.js';

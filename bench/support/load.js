@@ -8,7 +8,10 @@ export function httpRequest(method, path, headers, body = '') {
   return `${method} ${path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n${head}\r\n${body}`;
 }
 
-/** Takes bytes as they come, and calls `listener` with the head and body of each HTTP message. */
+/**
+ * Takes bytes as they come, and calls `listener` with the head and body of each HTTP message. Each
+ * must state its length.
+ */
 export function messageReader(listener) {
   let received = '';
   return (bytes) => {

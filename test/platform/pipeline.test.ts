@@ -1,8 +1,10 @@
 import { jest } from '@jest/globals';
+import pg from 'pg';
 import { Config } from '../../src/platform/config.js';
 import { Committer } from '../../src/platform/database/committer.js';
 import { Database } from '../../src/platform/database/database.js';
 import { Violation } from '../../src/platform/database/errors.js';
+import { Pipeline } from '../../src/platform/database/pipeline.js';
 import { Pipelining } from '../../src/platform/database/pipelining.js';
 import { WriteKind } from '../../src/platform/database/write.js';
 import { connect, createDatabase } from '../support/database.js';
@@ -60,6 +62,18 @@ describe('statements that overlap in a pipeline', () => {
     expect((await pipeline.query(WHO, []))[0].pid).not.toBe(pid);
     expect((await follower).message).toMatch(/ECONNRESET|terminated/);
     await openBarrier();
+  });
+
+  test('keep apart unless their connection is known to be direct, as one to a pooler is not', async () => {
+    const pool = new pg.Pool({ connectionString: stored.url, pipeline: true }).on(
+      'error',
+      () => {},
+    );
+    pipeline = new Pipeline(pool);
+    const { pid } = await holdUp();
+    const [[follower]] = await Promise.all([pipeline.query(WHO, []), openBarrier()]);
+    await pool.end();
+    expect(follower.pid).not.toBe(pid);
   });
 
   test('do not keep their connection from those who wait for the pool', async () => {
